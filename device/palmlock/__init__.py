@@ -1,0 +1,1 @@
+"""A door lock that opens to a hand held in the air."""

@@ -1,0 +1,1 @@
+"""Pure state machines: events and time in, commands out."""

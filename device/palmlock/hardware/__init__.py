@@ -1,0 +1,1 @@
+"""Cameras, lights, relay, inputs and signals."""

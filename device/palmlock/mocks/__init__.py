@@ -1,0 +1,1 @@
+"""The hardware mirrored, the scene in front of it and a virtual clock."""

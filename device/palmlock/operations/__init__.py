@@ -1,0 +1,1 @@
+"""What an owner can do, shared by the command line, console and MQTT."""

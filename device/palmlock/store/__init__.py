@@ -1,0 +1,1 @@
+"""People, samples, the audit log and backups."""

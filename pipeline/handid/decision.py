@@ -1,0 +1,21 @@
+"""The answer to "whose hand is this?"."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Refusal(StrEnum):
+    """Why a usable sample did not match."""
+
+    NO_MATCH = "no_match"
+    AMBIGUOUS = "ambiguous"  # two enrolled people both match
+    SPOOF = "spoof"
+    MISSING_BAND = "missing_band"
+
+
+@dataclass(frozen=True)
+class Decision:
+    key: str | None  # the hand that matched; None if refused
+    refusal: Refusal | None = None
+    score: float = 0.0  # of the best hand; higher is more alike
+    threshold: float = 0.0  # what the score had to reach

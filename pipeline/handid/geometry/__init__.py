@@ -1,0 +1,1 @@
+"""Finger widths, their descriptors and classifiers."""

@@ -1,0 +1,1 @@
+"""How the parts combine: the default, bispectral and mobile methods."""

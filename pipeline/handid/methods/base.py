@@ -1,0 +1,43 @@
+"""What every method provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from handid.decision import Decision
+from handid.sample import Sample
+
+FUSED = "fused"
+
+
+@dataclass
+class Attempt:
+    """The terms of one look at a probe."""
+
+    chance: float  # what this look may spend of a stranger's chance, over the whole gallery
+    people: dict[str, str]  # whose hand each key is: two hands of one person are not rivals
+    memory: dict[str, Any] = field(default_factory=dict)  # lasts for one presentation
+
+
+class Method(Protocol):
+    """A way to read samples, with the hands enrolled under it."""
+
+    coder: str  # names the layout of encode()'s bytes, and changes whenever they do
+
+    @staticmethod
+    def extract(ir: np.ndarray | None, visible: np.ndarray | None) -> Sample:
+        """Read checked uint8 frames, or raise Retry."""
+
+    def encode(self, sample: Sample) -> bytes: ...
+
+    def add(self, key: str, codes: Sequence[bytes]) -> None:
+        """Enrol a key that is not there yet."""
+
+    def remove(self, key: str) -> None: ...
+
+    def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
+        """Every key's finite score, higher more alike, under FUSED and under each single matcher."""
+
+    def decide(self, sample: Sample, attempt: Attempt) -> Decision: ...

@@ -1,0 +1,1 @@
+"""Palm texture: line codes, the elastic matcher and keypoints."""

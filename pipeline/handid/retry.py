@@ -1,0 +1,43 @@
+"""Why a frame cannot be used."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """What the person should change."""
+
+    NO_HAND = "no_hand"
+    CLOSER = "closer"
+    FARTHER = "farther"
+    CENTRE = "centre"
+    SPREAD_FINGERS = "spread_fingers"
+    HOLD_STILL = "hold_still"
+    TOO_BRIGHT = "too_bright"
+    TOO_DARK = "too_dark"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Reason.NO_HAND: "no hand in view: show an open palm",
+    Reason.CLOSER: "move the hand closer",
+    Reason.FARTHER: "move the hand farther away",
+    Reason.CENTRE: "move the hand to the centre",
+    Reason.SPREAD_FINGERS: "spread the fingers",
+    Reason.HOLD_STILL: "the palm is blurred or shows no detail: hold the hand still",
+    Reason.TOO_BRIGHT: "the palm is too bright",
+    Reason.TOO_DARK: "the palm is too dark",
+}
+
+
+class Retry(Exception):
+    """The frame holds no usable hand. This is neither a refusal nor a fault."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason.advice

@@ -1,0 +1,88 @@
+"""What one capture leaves behind, whichever method reads it later."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+Band = Literal["ir", "visible"]
+BANDS: tuple[Band, ...] = ("ir", "visible")
+
+# The crop is placed by L, the distance between the outer two valleys of the four fingers.
+CROP_SIZE = 192  # px, margin included
+CROP_PX_PER_L = 100.0
+CROP_CENTRE_BELOW_VALLEYS = 0.85  # in L, toward the wrist
+
+
+@dataclass(frozen=True, eq=False)
+class Palm:
+    """One band's palm crop, fingers up and never mirrored, so that left and right stay distinct."""
+
+    image: np.ndarray  # (CROP_SIZE, CROP_SIZE) uint8
+    valid: np.ndarray  # same shape, bool: on the hand, in frame and not clipped
+    to_frame: np.ndarray  # (2, 3) float: crop (x, y, 1) to this band's frame (x, y)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """The hand's contour and landmarks, as (x, y) pixels of the frame that gave the shape.
+
+    Fingers run from index to little. A landmark that is out of frame or was not found is NaN.
+    """
+
+    contour: np.ndarray  # (N, 2) float32, closed, dense, clockwise on screen
+    valleys: np.ndarray  # (3, 2): index-middle, middle-ring, ring-little
+    tips: np.ndarray  # (4, 2): index, middle, ring, little
+    thumb: np.ndarray  # (2, 2): its tip, then its valley
+    frame_size: tuple[int, int]  # width, height
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A palm crop for each band, and the outline when the capture was a whole frame."""
+
+    palms: Mapping[Band, Palm]
+    outline: Outline | None = None
+    # Other readings of doubtful landmarks, likeliest first. Probes use them; they are never stored.
+    alternates: tuple[Sample, ...] = ()
+    # Features that a method has already worked out, under its coder's name.
+    features: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def bands(self) -> frozenset[Band]:
+        return frozenset(self.palms)
+
+    def to_bytes(self) -> bytes:
+        """The lasting form, an .npz archive: everything that any method needs."""
+        arrays: dict[str, Any] = {}
+        for band, palm in self.palms.items():
+            arrays[f"{band}_image"] = palm.image
+            arrays[f"{band}_valid"] = np.packbits(palm.valid, axis=1)
+            arrays[f"{band}_to_frame"] = palm.to_frame
+        if self.outline is not None:
+            arrays.update(vars(self.outline))
+        archive = io.BytesIO()
+        np.savez_compressed(archive, **arrays)
+        return archive.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Sample:
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            palms = {
+                band: Palm(
+                    arrays[f"{band}_image"],
+                    np.unpackbits(arrays[f"{band}_valid"], axis=1).astype(bool),
+                    arrays[f"{band}_to_frame"],
+                )
+                for band in BANDS
+                if f"{band}_image" in arrays
+            }
+            if "contour" not in arrays:
+                return cls(palms)
+            width, height = arrays["frame_size"].tolist()
+            landmarks = (arrays[name] for name in ("contour", "valleys", "tips", "thumb"))
+            return cls(palms, Outline(*landmarks, frame_size=(width, height)))  # type: ignore[misc]

@@ -1,0 +1,1 @@
+"""Seeded artificial hands in both bands."""
