@@ -1,0 +1,39 @@
+"""The [console] section: the web page that the daemon serves."""
+
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress, StringConstraints, model_validator
+
+HostName = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?$", max_length=253, to_lower=True),
+]
+
+
+class ConsoleSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    enabled: bool = Field(False, description="Serve the console.")
+    address: IPvAnyAddress = Field(
+        IPv4Address("127.0.0.1"), description="The IP address to listen on. Any but loopback requires `tls`."
+    )
+    port: int = Field(8470, ge=0, le=65535, description="The port to listen on; 0 takes any free one.")
+    tls: bool = Field(False, description="Serve HTTPS, with a self-signed certificate unless one is named.")
+    certificate: Path | None = Field(None, description="Your own certificate chain, as a PEM file.")
+    private_key: Path | None = Field(None, description="The unencrypted PEM key of that certificate.")
+    host_names: tuple[HostName, ...] = Field(
+        (), description="DNS names that reach this door, besides localhost and the machine's own name."
+    )
+    idle_minutes: int = Field(15, ge=1, le=720, description="A login ends after this long without use.")
+
+    @model_validator(mode="after")
+    def _check_tls(self) -> Self:
+        if not self.address.is_loopback and not self.tls:
+            raise ValueError(f"address {self.address} is not loopback, so it requires TLS: set tls = true")
+        if (self.certificate is None) != (self.private_key is None):
+            raise ValueError("certificate and private_key must be given together")
+        if self.certificate and not self.tls:
+            raise ValueError("certificate is given but not used: set tls = true")
+        return self
