@@ -22,7 +22,9 @@ class MqttSettings(BaseModel):
     door_name: str | None = Field(
         None, min_length=1, max_length=100, description="The name in Home Assistant; `door_id` if not given."
     )
-    host: str = Field("localhost", pattern=r"^[\w.:%-]{1,253}$", description="The broker's name or address.")
+    host: str = Field(
+        "localhost", pattern=r"^[A-Za-z0-9_.:%-]{1,253}$", description="The broker's name or address."
+    )
     port: int | None = Field(None, ge=1, le=65535, description="1883, or 8883 with `tls`, if not given.")
     username: str | None = Field(None, min_length=1, max_length=256, description="The broker account.")
     password_file: Path | None = Field(None, description="A file whose first line is the account's password.")
