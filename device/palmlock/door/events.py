@@ -1,0 +1,77 @@
+"""What the door tells the audit log, the journal, the console and the broker."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    STARTED = "started"
+    STOPPED = "stopped"
+    UNLOCKED = "unlocked"  # the relay closed; reason is a Cause
+    EXTENDED = "extended"  # another cause while the relay was still closed
+    LOCKED = "locked"  # the relay opened
+    DENIED = "denied"  # reason is a handid.Refusal, a person's restriction, "lockout" or "tamper"
+    HINT = "hint"  # advice while the hand is in view; reason is a handid.Reason
+    RETRY = "retry"  # a presentation ended with no usable frame; reason is a handid.Reason
+    LOCKOUT = "lockout"
+    LOCKOUT_ENDED = "lockout_ended"
+    DOOR_OPENED = "door_opened"
+    DOOR_CLOSED = "door_closed"
+    ALARM = "alarm"  # reason is an Alarm
+    ALARM_CLEARED = "alarm_cleared"
+    FAULT = "fault"  # reason names the part, detail says what is wrong with it
+    FAULT_CLEARED = "fault_cleared"
+    ENROLMENT_STARTED = "enrolment_started"
+    ENROLMENT_APPROVED = "enrolment_approved"
+    ENROLMENT_SAMPLE = "enrolment_sample"
+    ENROLLED = "enrolled"
+    ENROLMENT_FAILED = "enrolment_failed"  # reason is a Failure
+    BATCH_ENDED = "batch_ended"
+
+
+class Cause(StrEnum):
+    """The only three things that release the lock."""
+
+    HAND = "hand"
+    EXIT_BUTTON = "exit_button"
+    COMMAND = "command"
+
+
+class Alarm(StrEnum):
+    FORCED = "forced"
+    HELD_OPEN = "held_open"
+    TAMPER = "tamper"
+
+
+class Failure(StrEnum):
+    """Why an enrolment stored nothing."""
+
+    CANCELLED = "cancelled"
+    TIMEOUT = "timeout"
+    NO_ADMIN = "no_admin"
+    DISAGREE = "samples_disagree"
+    ALREADY_ENROLLED = "already_enrolled"
+    SPOOF = "spoof"
+    NOT_PROVED = "not_proved"
+    LOCKOUT = "lockout"
+    TAMPER = "tamper"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: Kind
+    reason: str | None = None
+    person: str | None = None  # whose hand it was
+    by: str | None = None  # who gave the command or the approval
+    detail: str | None = None
+    hand: str | None = None  # the gallery's key
+    score: float | None = None
+    threshold: float | None = None
+    seconds: float | None = None  # how long a lockout lasts
+    count: int | None = None  # samples taken so far
+
+    def as_dict(self) -> dict[str, str | float]:
+        """The JSON form: `event`, and every other field that is set."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {"event": values.pop("kind"), **{name: v for name, v in values.items() if v is not None}}

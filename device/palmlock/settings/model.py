@@ -1,0 +1,13 @@
+"""All the tables of the settings file."""
+
+from pydantic import Field
+
+from palmlock.settings.door import DoorSettings, EnrolmentSettings, LockoutSettings, RecognitionSettings
+from palmlock.settings.section import Section
+
+
+class Settings(Section):
+    door: DoorSettings = Field(default_factory=DoorSettings)
+    recognition: RecognitionSettings = Field(default_factory=RecognitionSettings)
+    lockout: LockoutSettings = Field(default_factory=LockoutSettings)
+    enrolment: EnrolmentSettings = Field(default_factory=EnrolmentSettings)
