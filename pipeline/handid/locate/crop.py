@@ -1,0 +1,69 @@
+"""The palm crop: where it lies in a frame, and its pixels."""
+
+import math
+
+import cv2
+import numpy as np
+
+from handid.locate.contour import fill
+from handid.locate.frames import halved, to_grey
+from handid.locate.plane import affine, to_complex
+from handid.sample import CROP_CENTRE_BELOW_VALLEYS, CROP_PX_PER_L, CROP_SIZE, Outline, Palm
+
+CLIPPED = 252  # grey level from which the sensor is taken to be saturated
+_SIZE = (CROP_SIZE, CROP_SIZE)
+_CORNERS = np.array([[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]) * (CROP_SIZE, CROP_SIZE, 1)
+_EDGE = np.ones((7, 7), np.uint8)  # the rim of the hand shows its outline, not its skin
+
+
+def crop_transform(left: complex, right: complex) -> np.ndarray:
+    """Crop to frame, (2, 3), from the outer valleys as they lie when the fingers point up."""
+    across = right - left
+    centre = (left + right) / 2 + 1j * across * CROP_CENTRE_BELOW_VALLEYS
+    step = across / CROP_PX_PER_L
+    return affine(centre - step * (CROP_SIZE - 1) * (0.5 + 0.5j), step)
+
+
+def crop_transform_of(outline: Outline) -> np.ndarray:
+    """The same from an outline, whose valleys run either way, depending on the hand."""
+    first, _, last = to_complex(outline.valleys.astype(float))
+    inside = fill(outline.contour, outline.frame_size)
+    choices = crop_transform(first, last), crop_transform(last, first)
+    return max(choices, key=lambda to_frame: cv2.countNonZero(_warp(inside, to_frame)))
+
+
+def crop_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray | None = None) -> Palm:
+    """Cut the palm from a grey or BGR frame. `contour` is the hand's, (N, 2) in the frame's pixels."""
+    image = _resample(frame, to_frame)
+    height, width = frame.shape[:2]
+    to_crop = cv2.invertAffineTransform(to_frame)
+    edges = np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]])
+    usable = cv2.compare(image, CLIPPED, cv2.CMP_LT)
+    for region in (edges, contour):
+        if region is not None:
+            usable &= fill(region @ to_crop[:, :2].T + to_crop[:, 2], _SIZE)
+    return Palm(image, cv2.erode(usable, _EDGE) > 0, to_frame)
+
+
+def _resample(frame: np.ndarray, to_frame: np.ndarray) -> np.ndarray:
+    """Warp just the part that is needed, low-passed first so that fine ridges do not alias."""
+    step = math.sqrt(abs(np.linalg.det(to_frame[:, :2])))
+    corners = _CORNERS @ to_frame.T
+    size = np.array(frame.shape[1::-1])
+    low = np.clip(corners.min(axis=0) - 4 * step, 0, size - 1).astype(int)
+    high = np.clip(corners.max(axis=0) + 4 * step + 1, low + 1, size).astype(int)
+    part = to_grey(frame[low[1] : high[1], low[0] : high[0]])
+    to_part = to_frame.copy()
+    to_part[:, 2] -= low
+    while step >= 2 and min(part.shape) >= 2:
+        part, step = halved(part), step / 2
+        to_part[:, 2] -= 0.5
+        to_part /= 2
+    if step > 1.1:
+        part = cv2.GaussianBlur(part, (5, 5), 0.5 * math.sqrt(step**2 - 1))
+    return _warp(part, to_part, cv2.BORDER_REPLICATE)
+
+
+def _warp(image: np.ndarray, to_image: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, to_image, _SIZE, flags=flags, borderMode=border)
