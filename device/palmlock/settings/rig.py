@@ -1,0 +1,144 @@
+"""How the cameras, lights and pins are fitted. The defaults describe the filtered two-camera Pi 5."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from palmlock.settings.section import Section
+
+Pin = Annotated[int, Field(ge=2, le=27, strict=True)]
+Side = Annotated[int, Field(ge=64, le=1920, multiple_of=2, strict=True)]
+
+# Before any software runs, the Pi pulls these pins up and the rest down.
+PULLED_UP_AT_BOOT = range(2, 9)
+_SERIAL_CONSOLE = (14, 15)
+
+
+class CameraSettings(Section):
+    model: str = Field(
+        "*",
+        max_length=100,
+        description="The camera's model, as `rpicam-hello --list-cameras` shows it; `*` matches any text.",
+    )
+    id: str = Field(
+        "",
+        max_length=200,
+        description="Part of the camera's id, such as `i2c@88000`, to tell two cameras of one model apart.",
+    )
+    size: tuple[Side, Side] = Field((640, 480), description="Width and height of the frames, in pixels.")
+    exposure_us: int = Field(
+        3000,
+        ge=100,
+        le=16000,
+        description="The exposure that each presentation starts from, in microseconds.",
+    )
+    gain: float = Field(2.0, ge=1, le=16, description="The analogue gain that goes with that exposure.")
+    focus: float = Field(
+        5.0, ge=0, le=35, description="Lens position in dioptres (1 / metres); unused with a fixed lens."
+    )
+
+
+class InfraredCameraSettings(CameraSettings):
+    glow: float | None = Field(
+        None,
+        ge=0,
+        le=255,
+        description="Grey levels that the infrared LEDs add to the empty scene. Losing them is a fault. "
+        "Measured at each start when absent.",
+    )
+
+
+class VisibleCameraSettings(CameraSettings):
+    colour_gains: tuple[Annotated[float, Field(gt=0, le=8)], Annotated[float, Field(gt=0, le=8)]] = Field(
+        (2.0, 1.8), description="Fixed white balance: the red and blue gains."
+    )
+
+
+class CamerasSettings(Section):
+    layout: Literal["filtered", "unfiltered", "single"] = Field(
+        "filtered",
+        description="`filtered`: two cameras, the infrared one blind to visible light. `unfiltered`: two "
+        "cameras, lights in turn. `single`: the infrared camera alone.",
+    )
+    offset: tuple[float, float, float, float, float, float] | None = Field(
+        None, description="Where the visible camera sits against the infrared one; `calibrate` writes it."
+    )
+    ir: InfraredCameraSettings = Field(default_factory=lambda: InfraredCameraSettings())
+    visible: VisibleCameraSettings = Field(default_factory=lambda: VisibleCameraSettings())
+
+    @property
+    def bands(self) -> tuple[Literal["ir", "visible"], ...]:
+        return ("ir",) if self.layout == "single" else ("ir", "visible")
+
+
+class LightsSettings(Section):
+    watch_interval: float = Field(
+        0.1, ge=0.07, le=1, description="Seconds between the infrared pulses that look for a hand."
+    )
+    max_on_seconds: float = Field(
+        0.5, ge=0.3, le=1, description="A light that has been on this long is switched off, whatever happens."
+    )
+    max_ir_duty: float = Field(
+        0.5, ge=0.1, le=0.6, description="The largest share of the time that the infrared LEDs may be on."
+    )
+
+
+class PinsSettings(Section):
+    """BCM numbers, not positions on the header."""
+
+    relay: Pin = Field(17, description="Drives the relay; energised means unlocked.")
+    relay_active_high: bool = Field(True, description="False for a relay board that switches on a low level.")
+    ir_light: Pin = Field(27, description="High switches the infrared LEDs on.")
+    white_light: Pin = Field(22, description="High switches the white LEDs on.")
+    status_led: Pin = Field(23, description="High lights the status LED.")
+    buzzer: Pin = Field(24, description="High sounds an active buzzer.")
+    enrol_button: Pin = Field(5, description="A normally open button to ground.")
+    exit_button: Pin | None = Field(None, description="A normally open button to ground, if fitted.")
+    door_contact: Pin | None = Field(None, description="Closed to ground while the door is shut, if fitted.")
+    tamper_switch: Pin | None = Field(None, description="Closed to ground while the case is shut, if fitted.")
+    debounce_seconds: float = Field(
+        0.03, ge=0.01, le=0.2, description="How long an input must hold a level before it counts."
+    )
+
+    @field_validator("relay", "ir_light")
+    @classmethod
+    def _not_on_the_serial_console(cls, pin: int) -> int:
+        if pin in _SERIAL_CONSOLE:
+            raise ValueError(f"GPIO {pin} is the serial console, which switches it during boot")
+        return pin
+
+    @model_validator(mode="after")
+    def _each_pin_once(self) -> Self:
+        users: dict[int, str] = {}
+        for name, pin in self:
+            if type(pin) is int and users.setdefault(pin, name) != name:
+                raise ValueError(f"GPIO {pin} is used twice: by {users[pin]} and by {name}")
+        return self
+
+    @model_validator(mode="after")
+    def _off_during_boot(self) -> Self:
+        if (self.relay in PULLED_UP_AT_BOOT) == self.relay_active_high:
+            kind, pull, use = (
+                ("high", "up", "9 to 27") if self.relay_active_high else ("low", "down", "2 to 8")
+            )
+            raise ValueError(
+                f"relay: GPIO {self.relay} is pulled {pull} during boot, which could open the door; "
+                f"put an active-{kind} relay on one of GPIO {use}"
+            )
+        if self.ir_light in PULLED_UP_AT_BOOT:
+            raise ValueError(
+                f"ir_light: GPIO {self.ir_light} is pulled up during boot, which could leave the infrared "
+                "on; use one of GPIO 9 to 27"
+            )
+        return self
+
+    def off_levels(self) -> dict[int, bool]:
+        """Each output pin, the relay first, with the level that switches it off."""
+        others = (self.ir_light, self.white_light, self.status_led, self.buzzer)
+        return {self.relay: not self.relay_active_high} | dict.fromkeys(others, False)
+
+
+class RigSettings(Section):
+    cameras: CamerasSettings = Field(default_factory=lambda: CamerasSettings())
+    lights: LightsSettings = Field(default_factory=lambda: LightsSettings())
+    pins: PinsSettings = Field(default_factory=lambda: PinsSettings())
