@@ -4,7 +4,9 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress, StringConstraints, model_validator
+from pydantic import Field, IPvAnyAddress, StringConstraints, model_validator
+
+from palmlock.settings.section import Section
 
 HostName = Annotated[
     str,
@@ -12,21 +14,27 @@ HostName = Annotated[
 ]
 
 
-class ConsoleSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    enabled: bool = Field(False, description="Serve the console.")
+class ConsoleSettings(Section):
+    enabled: bool = Field(default=False, description="Serve the console.")
     address: IPvAnyAddress = Field(
-        IPv4Address("127.0.0.1"), description="The IP address to listen on. Any but loopback requires `tls`."
+        default=IPv4Address("127.0.0.1"),
+        description="The IP address to listen on. Any but loopback requires `tls`.",
     )
-    port: int = Field(8470, ge=0, le=65535, description="The port to listen on; 0 takes any free one.")
-    tls: bool = Field(False, description="Serve HTTPS, with a self-signed certificate unless one is named.")
-    certificate: Path | None = Field(None, description="Your own certificate chain, as a PEM file.")
-    private_key: Path | None = Field(None, description="The unencrypted PEM key of that certificate.")
+    port: int = Field(
+        default=8470, ge=0, le=65535, description="The port to listen on; 0 takes any free one."
+    )
+    tls: bool = Field(
+        default=False, description="Serve HTTPS, with a self-signed certificate unless one is named."
+    )
+    certificate: Path | None = Field(default=None, description="Your own certificate chain, as a PEM file.")
+    private_key: Path | None = Field(default=None, description="The unencrypted PEM key of that certificate.")
     host_names: tuple[HostName, ...] = Field(
-        (), description="DNS names that reach this door, besides localhost and the machine's own name."
+        default=(),
+        description="DNS names that reach this door, besides localhost and the machine's own name.",
     )
-    idle_minutes: int = Field(15, ge=1, le=720, description="A login ends after this long without use.")
+    idle_minutes: int = Field(
+        default=30, ge=1, le=720, description="A login ends after this long without use."
+    )
 
     @model_validator(mode="after")
     def _check_tls(self) -> Self:

@@ -2,7 +2,9 @@
 
 from pydantic import Field
 
+from palmlock.settings.console import ConsoleSettings
 from palmlock.settings.door import DoorSettings, EnrolmentSettings, LockoutSettings, RecognitionSettings
+from palmlock.settings.mqtt import MqttSettings
 from palmlock.settings.section import Section
 
 
@@ -11,3 +13,5 @@ class Settings(Section):
     recognition: RecognitionSettings = Field(default_factory=RecognitionSettings)
     lockout: LockoutSettings = Field(default_factory=LockoutSettings)
     enrolment: EnrolmentSettings = Field(default_factory=EnrolmentSettings)
+    console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    mqtt: MqttSettings = Field(default_factory=MqttSettings)

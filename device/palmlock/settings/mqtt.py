@@ -3,42 +3,59 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from palmlock.settings.section import Section
 
 # Home Assistant allows only these characters in the ids of a discovery topic.
 _LEVEL = r"[A-Za-z0-9_-]{1,64}"
 _PREFIX = rf"^{_LEVEL}(/{_LEVEL}){{0,7}}$"
 
 
-class MqttSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    enabled: bool = Field(False, description="Connect to the broker.")
+class MqttSettings(Section):
+    enabled: bool = Field(default=False, description="Connect to the broker.")
     door_id: str | None = Field(
-        None,
+        default=None,
         pattern=rf"^{_LEVEL}$",
         description="This door's name in topics: letters, digits, `_` and `-`. Each door needs its own.",
     )
     door_name: str | None = Field(
-        None, min_length=1, max_length=100, description="The name in Home Assistant; `door_id` if not given."
+        default=None,
+        min_length=1,
+        max_length=100,
+        description="The name in Home Assistant; `door_id` if not given.",
     )
     host: str = Field(
-        "localhost", pattern=r"^[A-Za-z0-9_.:%-]{1,253}$", description="The broker's name or address."
+        default="localhost", pattern=r"^[A-Za-z0-9_.:%-]{1,253}$", description="The broker's name or address."
     )
-    port: int | None = Field(None, ge=1, le=65535, description="1883, or 8883 with `tls`, if not given.")
-    username: str | None = Field(None, min_length=1, max_length=256, description="The broker account.")
-    password_file: Path | None = Field(None, description="A file whose first line is the account's password.")
-    tls: bool = Field(False, description="Encrypt the connection and verify the broker's certificate.")
-    ca_file: Path | None = Field(None, description="The authority to trust; the system's if not given.")
-    certificate: Path | None = Field(None, description="This door's client certificate, if the broker asks.")
-    private_key: Path | None = Field(None, description="The unencrypted PEM key of that certificate.")
+    port: int | None = Field(
+        default=None, ge=1, le=65535, description="1883, or 8883 with `tls`, if not given."
+    )
+    username: str | None = Field(
+        default=None, min_length=1, max_length=256, description="The broker account."
+    )
+    password_file: Path | None = Field(
+        default=None, description="A file whose first line is the account's password."
+    )
+    tls: bool = Field(
+        default=False, description="Encrypt the connection and verify the broker's certificate."
+    )
+    ca_file: Path | None = Field(
+        default=None, description="The authority to trust; the system's if not given."
+    )
+    certificate: Path | None = Field(
+        default=None, description="This door's client certificate, if the broker asks."
+    )
+    private_key: Path | None = Field(default=None, description="The unencrypted PEM key of that certificate.")
     topic_prefix: str = Field(
-        "palmlock", pattern=_PREFIX, description="Topics are `topic_prefix/door_id/...`."
+        default="palmlock", pattern=_PREFIX, description="Topics are `topic_prefix/door_id/...`."
     )
     discovery_prefix: str = Field(
-        "homeassistant", pattern=_PREFIX, description="Where Home Assistant looks for new devices."
+        default="homeassistant", pattern=_PREFIX, description="Where Home Assistant looks for new devices."
     )
-    remote_unlock: bool = Field(False, description="Obey fresh unlock commands. Requires a broker login.")
+    remote_unlock: bool = Field(
+        default=False, description="Obey fresh unlock commands. Requires a broker login."
+    )
 
     @property
     def broker_port(self) -> int:
