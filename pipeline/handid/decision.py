@@ -19,3 +19,11 @@ class Decision:
     refusal: Refusal | None = None
     score: float = 0.0  # of the best hand; higher is more alike
     threshold: float = 0.0  # what the score had to reach
+
+
+class Unfit(ValueError):
+    """Samples that must not be enrolled together, though each could be read."""
+
+    def __init__(self, message: str, refusal: Refusal = Refusal.NO_MATCH) -> None:
+        super().__init__(message)
+        self.refusal = refusal

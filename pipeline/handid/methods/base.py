@@ -27,7 +27,7 @@ class Method(Protocol):
     coder: str  # names the layout of encode()'s bytes, and changes whenever they do
 
     @staticmethod
-    def extract(ir: np.ndarray | None, visible: np.ndarray | None) -> Sample:
+    def extract(ir: np.ndarray | None, visible: np.ndarray | None, offset: Any = None) -> Sample:
         """Read checked uint8 frames, or raise Retry."""
 
     def encode(self, sample: Sample) -> bytes: ...

@@ -1,0 +1,53 @@
+"""Hand recognition: arrays in, decisions out.
+
+Names load on first use, so that importing the package does not pay for numba and OpenCV.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from handid.decision import Decision, Refusal, Unfit
+from handid.methods import DOOR_METHODS, METHODS
+from handid.retry import Reason, Retry
+
+if TYPE_CHECKING:
+    from handid.enrolment import check_enrolment
+    from handid.extraction import extract, extract_palm
+    from handid.gallery import MAX_LOOKS, Gallery, Presentation
+    from handid.sample import Sample
+    from handid.warmup import warm_up
+
+__all__ = [
+    "DOOR_METHODS",
+    "MAX_LOOKS",
+    "METHODS",
+    "Decision",
+    "Gallery",
+    "Presentation",
+    "Reason",
+    "Refusal",
+    "Retry",
+    "Sample",
+    "Unfit",
+    "check_enrolment",
+    "extract",
+    "extract_palm",
+    "warm_up",
+]
+
+_HOMES = {
+    "MAX_LOOKS": "gallery",
+    "Gallery": "gallery",
+    "Presentation": "gallery",
+    "Sample": "sample",
+    "check_enrolment": "enrolment",
+    "extract": "extraction",
+    "extract_palm": "extraction",
+    "warm_up": "warmup",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'handid' has no attribute {name!r}")
+    return getattr(import_module(f"handid.{_HOMES[name]}"), name)

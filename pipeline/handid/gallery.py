@@ -1,0 +1,143 @@
+"""The enrolled hands, and the rules that hold around every method."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from handid.decision import Decision, Refusal
+from handid.liveness import looks_live
+from handid.methods import DOOR_METHODS, method_named
+from handid.methods.base import FUSED, Attempt
+from handid.sample import BANDS, Band, Sample
+
+MAX_LOOKS = 5  # frames that one presentation may bring to the matcher
+MAX_SAMPLES = 64  # per hand
+STRANGER_CHANCES = (1e-9, 1e-2)
+
+
+class Gallery:
+    """Enrolled hands under one method. Any thread may call it.
+
+    `stranger_chance` bounds the chance that a stranger gets in on one presentation, whatever the number
+    of hands. With `required_bands`, a hand or probe that lacks one of them never matches.
+    """
+
+    def __init__(
+        self, method: str = "default", *, stranger_chance: float = 1e-4, required_bands: Iterable[Band] = ()
+    ) -> None:
+        low, high = STRANGER_CHANCES
+        if not low <= stranger_chance <= high:
+            raise ValueError(f"stranger_chance must be between {low:g} and {high:g}, not {stranger_chance!r}")
+        self._method = method_named(method)()
+        self._checks_liveness = method in DOOR_METHODS
+        self._chance_per_look = stranger_chance / MAX_LOOKS
+        self._required = _band_bits(required_bands)
+        self._bands: dict[str, int] = {}
+        self._people: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._bands)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._bands
+
+    @property
+    def coder(self) -> str:
+        """Names the layout of encode()'s bytes. Codes cached under another name must be made again."""
+        return self._method.coder
+
+    def encode(self, sample: Sample) -> bytes:
+        _check_sample(sample)
+        return bytes([_band_bits(sample.bands)]) + self._method.encode(sample)
+
+    def add(self, key: str, samples: Iterable[Sample], person: str | None = None) -> None:
+        """Enrol one hand, replacing any under this key. Hands of one `person` are not each other's rivals."""
+        self.add_encoded(key, [self.encode(sample) for sample in samples], person)
+
+    def add_encoded(self, key: str, codes: Sequence[bytes], person: str | None = None) -> None:
+        if not 1 <= len(codes) <= MAX_SAMPLES:
+            raise ValueError(f"a hand takes 1 to {MAX_SAMPLES} samples, not {len(codes)}")
+        bands = 0
+        for code in codes:
+            bands |= code[0]
+        with self._lock:
+            self._forget(key)
+            self._method.add(key, [code[1:] for code in codes])
+            self._bands[key] = bands
+            self._people[key] = key if person is None else person
+
+    def remove(self, key: str) -> None:
+        """Forget a hand, if it is there."""
+        with self._lock:
+            self._forget(key)
+
+    def identify(self, sample: Sample) -> Decision:
+        """The door's decision on one frame. It spends a fifth of a presentation's chance."""
+        return self.presentation().offer(sample)
+
+    def presentation(self) -> "Presentation":
+        return Presentation(self)
+
+    def scores(self, sample: Sample) -> dict[str, float]:
+        """A finite score for every hand, with no shortlist and no spoof check. Higher is more alike."""
+        return self.matcher_scores(sample)[FUSED]
+
+    def matcher_scores(self, sample: Sample) -> dict[str, dict[str, float]]:
+        """scores() under "fused", and the same from each single matcher under its name."""
+        _check_sample(sample)
+        with self._lock:
+            return self._method.scores(sample) if self._bands else {FUSED: {}}
+
+    def _forget(self, key: str) -> None:
+        if key in self._bands:
+            self._method.remove(key)
+            del self._bands[key], self._people[key]
+
+    def _decide(self, sample: Sample, memory: dict[str, Any]) -> Decision:
+        _check_sample(sample)
+        carried = _band_bits(sample.bands)
+        if self._required & ~carried:
+            return Decision(None, Refusal.MISSING_BAND)
+        if self._checks_liveness and not looks_live(sample):
+            return Decision(None, Refusal.SPOOF)
+        with self._lock:
+            if not self._bands:
+                return Decision(None, Refusal.NO_MATCH)
+            decision = self._method.decide(sample, Attempt(self._chance_per_look, self._people, memory))
+            if decision.key is None:
+                return decision
+            enrolled = self._bands[decision.key]
+        if enrolled & ~carried or self._required & ~enrolled:
+            return replace(decision, key=None, refusal=Refusal.MISSING_BAND)
+        return decision
+
+
+class Presentation:
+    """One hand at the door: up to MAX_LOOKS frames that share one stranger's chance."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self._memory: dict[str, Any] = {}
+        self._looks = 0
+
+    @property
+    def spent(self) -> bool:
+        return self._looks >= MAX_LOOKS
+
+    def offer(self, sample: Sample) -> Decision:
+        """Decide on this frame, with what the earlier ones showed."""
+        if self.spent:
+            raise RuntimeError(f"a presentation takes at most {MAX_LOOKS} frames")
+        self._looks += 1
+        return self._gallery._decide(sample, self._memory)
+
+
+def _band_bits(bands: Iterable[Band]) -> int:
+    return sum(1 << BANDS.index(band) for band in set(bands))
+
+
+def _check_sample(sample: object) -> None:
+    if not isinstance(sample, Sample):
+        raise TypeError(f"expected a sample from extract or extract_palm, not {type(sample).__name__}")
