@@ -21,11 +21,12 @@ class Kind(StrEnum):
     ALARM_CLEARED = "alarm_cleared"
     FAULT = "fault"  # reason names the part, detail says what is wrong with it
     FAULT_CLEARED = "fault_cleared"
+    CLOCK_JUMPED = "clock_jumped"
     ENROLMENT_STARTED = "enrolment_started"
     ENROLMENT_APPROVED = "enrolment_approved"
     ENROLMENT_SAMPLE = "enrolment_sample"
     ENROLLED = "enrolled"
-    ENROLMENT_FAILED = "enrolment_failed"  # reason is a Failure
+    ENROLMENT_ENDED = "enrolment_ended"  # with nothing stored; reason is a Failure
     BATCH_ENDED = "batch_ended"
 
 
@@ -68,7 +69,7 @@ class Event:
     hand: str | None = None  # the gallery's key
     score: float | None = None
     threshold: float | None = None
-    seconds: float | None = None  # how long a lockout lasts
+    seconds: float | None = None  # the length of a lockout, or of a jump of the clock
     count: int | None = None  # samples taken so far
 
     def as_dict(self) -> dict[str, str | float]:

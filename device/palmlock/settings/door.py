@@ -12,6 +12,10 @@ class DoorSettings(Section):
     held_open_seconds: float = Field(
         default=30.0, ge=5, le=3600, description="How long the door may stand open before the alarm."
     )
+    forced_alarm: bool = Field(
+        default=True,
+        description="Alarm when the door opens while locked. Turn it off if people leave by a plain handle.",
+    )
     alarm_sound_seconds: float = Field(
         default=60.0, ge=0, le=900, description="How long an alarm sounds. Its light stays until it ends."
     )

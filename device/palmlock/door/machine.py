@@ -1,0 +1,284 @@
+"""The door: messages and the time in, commands out. It reads no clock and waits for nothing."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from handid.retry import Reason
+from palmlock.door import messages as m
+from palmlock.door.alarms import Alarms
+from palmlock.door.enrolment import Enrolment, Step
+from palmlock.door.events import Alarm, Cause, Event, Failure, Kind
+from palmlock.door.lock import Lock
+from palmlock.door.lockout import Lockout
+from palmlock.door.messages import Command, Input, Purpose
+from palmlock.door.signals import Cue, Light, cue_for
+from palmlock.settings.model import Settings
+
+FRESH_SECONDS = 2.0  # an older match opens nothing: whoever gave it may have walked away
+FIRST_HINT_SECONDS = 0.4  # a hand that is still on its way needs no advice
+HINT_EVERY = 1.0
+CAMERA, STORE = "camera", "store"  # the parts without which nobody can be enrolled
+
+
+class Roster(Protocol):
+    """Both answers come from memory."""
+
+    @property
+    def needs_approval(self) -> bool: ...
+
+    @property
+    def has_admin(self) -> bool: ...
+
+
+@dataclass
+class _Presentation:
+    """A hand that awaits its outcome. It is dropped with the outcome, so there is never a second."""
+
+    purpose: Purpose
+    hint_at: float
+    advice: Reason = Reason.HOLD_STILL
+    miss: m.Missed | None = None
+
+
+class Door:
+    def __init__(
+        self,
+        settings: Settings,
+        roster: Roster,
+        now: float,
+        remembered: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._settings = settings.enrolment
+        self._roster = roster
+        self._presentation: _Presentation | None = None
+        self._long_press_at = math.inf
+        self.lock = Lock(settings.door.unlock_seconds, now)
+        self.lockout = Lockout(settings.lockout, now, remembered)
+        self.alarms = Alarms(settings.door)
+        self.enrolment = Enrolment(settings.enrolment.idle_seconds)
+        self.faults: dict[str, m.Fault] = {}
+
+    def handle(self, message: m.Message | None, now: float) -> list[Command]:
+        """Timers run first, so nothing acts on a state whose time is over. None only runs the timers."""
+        commands = [*self._tick(now)]
+        if message is not None:
+            commands += self._dispatch(message, now)
+        return commands
+
+    @property
+    def deadline(self) -> float:
+        """When handle() must next run exactly. The other timers can be a little late."""
+        return min(self.lock.relock_at or math.inf, self._long_press_at)
+
+    @property
+    def light(self) -> Light:
+        states = {
+            Light.UNLOCKED: not self.lock.locked,
+            Light.ALARM: self.alarms.raised,
+            Light.AWAITING_ADMIN: self.enrolment.step is Step.APPROVAL,
+            Light.SHOW_HAND: self.enrolment.wants_hand,
+            Light.FAULT: self.faults,
+            Light.LOCKOUT: self.lockout.active,
+            Light.BATCH_OPEN: self.enrolment.step is Step.BATCH,
+        }
+        return next((light for light, holds in states.items() if holds), Light.READY)
+
+    def _tick(self, now: float) -> Iterator[Command]:
+        yield from self.lock.tick(now)
+        yield from self.lockout.tick(now)
+        yield from self.alarms.tick(now)
+        yield from self.enrolment.tick(now)
+        if now >= self._long_press_at:
+            self._long_press_at = math.inf
+            yield from self._enrol_by_button(now)
+
+    def _dispatch(self, message: m.Message, now: float) -> Iterator[Command]:
+        match message:
+            case m.Switched(input, active):
+                yield from self._switched(input, active, now)
+            case m.HandArrived():
+                yield from self._end_looking(now)
+                yield from self._hand_arrived(now)
+            case m.LookingEnded():
+                yield from self._end_looking(now)
+            case m.Saved() | m.NotSaved():
+                yield from self.enrolment.finish(message, now)
+            case m.Fault():
+                yield from self._fault(message, now)
+            case m.UnlockOrder(by):
+                yield from self._let_in(Event(Kind.UNLOCKED, Cause.COMMAND, by=by), now)
+            case m.EnrolOrder(by, name):
+                yield from self._enrol_by_order(by, name, now)
+            case m.CancelOrder(by):
+                yield from self.enrolment.stop(Failure.CANCELLED, now, by)
+            case _:
+                yield from self._look(message, now)
+
+    def _switched(self, input: Input, active: bool, now: float) -> Iterator[Command]:
+        match input, active:
+            case Input.EXIT, True:
+                yield from self.lock.unlock(Event(Kind.UNLOCKED, Cause.EXIT_BUTTON), now)
+            case Input.DOOR, True:
+                allowed = self.lock.allows_opening(now)
+                yield from self.alarms.opened(now, allowed=allowed)
+                yield from self.lock.relock("door_opened", now)
+            case Input.DOOR, False:
+                yield from self.alarms.closed()
+            case Input.TAMPER, _:
+                yield from self.alarms.tampered(active, now)
+                if active:
+                    yield from self.enrolment.stop(Failure.TAMPER, now)
+            case Input.ENROL, True:
+                yield from self._enrol_pressed(now)
+            case Input.ENROL, False:
+                self._long_press_at = math.inf
+
+    def _fault(self, fault: m.Fault, now: float) -> Iterator[Command]:
+        known = self.faults.get(fault.part)
+        if fault.name == (known and known.name):
+            return
+        if known:
+            del self.faults[fault.part]
+            yield Event(Kind.FAULT_CLEARED, known.name)
+        if fault.name:
+            self.faults[fault.part] = fault
+            yield Event(Kind.FAULT, fault.name, detail=fault.detail)
+            if fault.part == CAMERA and self._presentation:
+                # A miss still counts. Otherwise the outcome is the fault, which is not the person's doing.
+                if self._presentation.miss:
+                    yield from self._end_looking(now)
+                self._presentation = None
+                yield Cue.FAULT
+            if fault.part in (CAMERA, STORE):
+                yield from self.enrolment.stop(Failure.FAULT, now)
+
+    def _let_in(self, grant: Event, now: float) -> Iterator[Command]:
+        yield from self.lock.unlock(grant, now)
+        yield from self.lockout.reset(str(grant.reason), now)
+        yield from self.alarms.acknowledge()
+
+    def _enrol_pressed(self, now: float) -> Iterator[Command]:
+        if self.enrolment.wants_hand:
+            yield from self.enrolment.stop(Failure.CANCELLED, now)
+        elif self.enrolment.step is Step.BATCH and self._roster.has_admin:
+            yield from self.enrolment.start(now)
+        else:
+            self._long_press_at = now + self._settings.hold_seconds
+
+    def _enrol_by_button(self, now: float) -> Iterator[Command]:
+        if self.enrolment.wants_hand or self.enrolment.step is Step.SAVING:
+            return
+        if obstacle := self._obstacle_to_enrolment():
+            yield from self.enrolment.fail(obstacle, now)
+        elif not (self._settings.needs_admin and self._roster.needs_approval):
+            yield from self.enrolment.start(now)
+        elif not self._roster.has_admin:
+            yield from self.enrolment.fail(Failure.NO_ADMIN, now)
+        elif self.lockout.active:
+            yield from self.enrolment.fail(Failure.LOCKOUT, now)
+        else:
+            yield from self.enrolment.ask_for_approval(now)
+
+    def _enrol_by_order(self, by: str, name: str | None, now: float) -> Iterator[Command]:
+        if self.enrolment.wants_hand or self.enrolment.step is Step.SAVING:
+            yield m.Decline("somebody is already being enrolled at the door")
+        elif obstacle := self._obstacle_to_enrolment():
+            causes = [str(self.faults[part].detail) for part in (CAMERA, STORE) if part in self.faults]
+            why = "the tamper switch is open" if obstacle is Failure.TAMPER else " ".join(causes)
+            yield m.Decline(f"the door cannot enrol now: {why}")
+        else:
+            yield from self.enrolment.start(now, by, name)
+
+    def _obstacle_to_enrolment(self) -> Failure | None:
+        if Alarm.TAMPER in self.alarms.raised:
+            return Failure.TAMPER
+        return Failure.FAULT if CAMERA in self.faults or STORE in self.faults else None
+
+    def _closed_to_hands(self) -> str | None:
+        if Alarm.TAMPER in self.alarms.raised:
+            return "tamper"
+        return "lockout" if self.lockout.active else None
+
+    def _examination(self) -> m.Examine:
+        """What a hand that arrived now would be for."""
+        if self.enrolment.wants_hand:
+            return self.enrolment.examination()
+        return m.Examine(Purpose.NONE if self._closed_to_hands() else Purpose.ENTRY)
+
+    def _hand_arrived(self, now: float) -> Iterator[Command]:
+        examine = self._examination()
+        yield examine
+        if examine.purpose is Purpose.NONE:
+            yield Event(Kind.DENIED, self._closed_to_hands())
+            yield Cue.NOT_NOW
+        else:
+            self._presentation = _Presentation(examine.purpose, hint_at=now + FIRST_HINT_SECONDS)
+
+    def _look(self, look: m.Look, now: float) -> Iterator[Command]:
+        presentation = self._presentation
+        if presentation is None:
+            return
+        if isinstance(look, m.Unusable):
+            presentation.advice = look.reason
+            if now >= presentation.hint_at:
+                presentation.hint_at = now + HINT_EVERY
+                yield Event(Kind.HINT, look.reason, detail=look.reason.advice)
+                yield cue_for(look.reason)
+        elif isinstance(look, m.Missed):
+            presentation.miss = look
+            if look.final:
+                yield from self._end_looking(now)
+        else:
+            self._presentation = None
+            if presentation.purpose is self._examination().purpose:
+                yield from self._conclude(presentation.purpose, look, now)
+            else:
+                yield from self._try_again("interrupted", "the door's state changed: show the hand again")
+
+    def _conclude(self, purpose: Purpose, look: m.Look, now: float) -> Iterator[Command]:
+        match purpose, look:
+            case _, m.Matched(seen_at) if now - seen_at > FRESH_SECONDS:
+                yield from self._try_again("too_slow", "the decision came too late: show the hand again")
+            case Purpose.ENTRY | Purpose.APPROVAL, m.Matched() as match:
+                yield from self._recognised(purpose, match, now)
+            case Purpose.PROOF, m.Matched():
+                yield from self.enrolment.proved(now)
+            case Purpose.SAMPLE, m.Sampled(sample):
+                yield from self.enrolment.add(sample, now)
+            case Purpose.SAMPLE, m.SampleRefused(failure):
+                yield from self.enrolment.fail(failure, now)
+
+    def _recognised(self, purpose: Purpose, match: m.Matched, now: float) -> Iterator[Command]:
+        who = Event(Kind.DENIED, None, match.person, hand=match.hand, score=match.score)
+        who = replace(who, threshold=match.threshold)
+        if match.barred or (purpose is Purpose.APPROVAL and not match.admin):
+            yield replace(who, reason=match.barred or "not_admin")
+            yield Cue.NOT_NOW
+        elif purpose is Purpose.APPROVAL:
+            yield from self.enrolment.approve(match.person, now)
+            yield from self.lockout.reset(Cause.HAND, now)
+        else:
+            yield from self._let_in(replace(who, reason=Cause.HAND), now)
+
+    def _end_looking(self, now: float) -> Iterator[Command]:
+        presentation, self._presentation = self._presentation, None
+        if presentation is None:
+            return
+        miss = presentation.miss
+        if miss is None:
+            yield from self._try_again(presentation.advice, presentation.advice.advice)
+        elif presentation.purpose in (Purpose.ENTRY, Purpose.APPROVAL):
+            yield Event(Kind.DENIED, miss.refusal, score=miss.score, threshold=miss.threshold)
+            yield Cue.REFUSED
+            yield from self.lockout.fail(now)
+            if self.lockout.active and self.enrolment.step is Step.APPROVAL:
+                yield from self.enrolment.stop(Failure.LOCKOUT, now)
+        elif self.enrolment.step is Step.PROVING:
+            yield from self.enrolment.not_proved(now)
+
+    @staticmethod
+    def _try_again(reason: str, advice: str) -> Iterator[Command]:
+        yield Event(Kind.RETRY, reason, detail=advice)
+        yield Cue.TRY_AGAIN

@@ -1,0 +1,164 @@
+"""What goes into the door's state machine, and the commands that come out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import TYPE_CHECKING
+
+from palmlock.door.events import Event, Failure
+from palmlock.door.signals import Cue
+
+if TYPE_CHECKING:
+    from handid import Reason, Sample
+
+
+class Input(StrEnum):
+    ENROL = "enrol"
+    EXIT = "exit"
+    DOOR = "door"
+    TAMPER = "tamper"
+
+
+class Purpose(Enum):
+    """What one presentation is for. It is fixed when the hand arrives, and only ENTRY can unlock."""
+
+    ENTRY = auto()
+    APPROVAL = auto()
+    SAMPLE = auto()
+    PROOF = auto()
+    NONE = auto()  # the hand is turned away without reaching the matcher
+
+
+@dataclass(frozen=True)
+class Switched:
+    """A debounced input changed. Active means pressed, open or tripped."""
+
+    input: Input
+    active: bool
+
+
+@dataclass(frozen=True)
+class HandArrived:
+    """Begins a presentation. The door answers with Examine."""
+
+
+@dataclass(frozen=True)
+class Unusable:
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Matched:
+    seen_at: float  # when the frames were taken
+    person: str | None = None
+    hand: str | None = None
+    admin: bool = False
+    barred: str | None = None  # why this person may not enter now
+    score: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Missed:
+    refusal: str
+    final: bool  # no further frame will be tried
+    score: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Sampled:
+    sample: Sample
+
+
+@dataclass(frozen=True)
+class SampleRefused:
+    failure: Failure
+
+
+@dataclass(frozen=True)
+class LookingEnded:
+    """No more frames will come for this presentation: the hand left, or its time ran out."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    person: str
+    by: str
+
+
+@dataclass(frozen=True)
+class NotSaved:
+    failure: Failure
+    detail: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The state of one part. With no `name`, the part works."""
+
+    part: str
+    name: str | None = None
+    detail: str | None = None
+
+
+@dataclass(frozen=True)
+class UnlockOrder:
+    by: str
+
+
+@dataclass(frozen=True)
+class EnrolOrder:
+    by: str
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class CancelOrder:
+    by: str
+
+
+Order = UnlockOrder | EnrolOrder | CancelOrder
+Look = Unusable | Matched | Missed | Sampled | SampleRefused
+Message = Switched | HandArrived | Look | LookingEnded | Saved | NotSaved | Fault | Order
+
+
+@dataclass(frozen=True)
+class Unlock:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Relock:
+    pass
+
+
+@dataclass(frozen=True)
+class Examine:
+    purpose: Purpose
+    samples: tuple[Sample, ...] = ()  # taken so far in this enrolment
+
+
+@dataclass(frozen=True)
+class Save:
+    samples: tuple[Sample, ...]
+    name: str | None
+    by: str
+
+
+@dataclass(frozen=True)
+class Remember:
+    """Keep the lockout's state for the next start."""
+
+    state: dict[str, object]
+
+
+@dataclass(frozen=True)
+class Decline:
+    """The order cannot be carried out."""
+
+    why: str
+
+
+Command = Unlock | Relock | Examine | Save | Remember | Decline | Cue | Event
