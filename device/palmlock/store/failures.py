@@ -1,0 +1,61 @@
+"""The ways in which the store can fail."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+
+from palmlock.errors import UserError
+
+
+class Failure(StrEnum):
+    FULL = "full"
+    READ_ONLY = "read_only"
+    DAMAGED = "damaged"
+    KEY = "key"
+    NEWER = "newer"
+    BUSY = "busy"
+
+
+class StoreError(UserError):
+    """The store could not be used, and nothing was changed. Trying again is safe."""
+
+    def __init__(self, kind: Failure, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+_SQLITE = {
+    sqlite3.SQLITE_FULL: Failure.FULL,
+    sqlite3.SQLITE_READONLY: Failure.READ_ONLY,
+    sqlite3.SQLITE_PERM: Failure.READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: Failure.READ_ONLY,
+    sqlite3.SQLITE_BUSY: Failure.BUSY,
+}
+_SYSTEM = {errno.ENOSPC: Failure.FULL, errno.EDQUOT: Failure.FULL, errno.EIO: Failure.DAMAGED}
+_WORDING = {
+    Failure.FULL: "the disk that holds {path} is full",
+    Failure.READ_ONLY: "cannot open or write {path} ({cause}): check the disk and permissions, or use sudo",
+    Failure.DAMAGED: "{path} is damaged ({cause}): move it aside and restore a backup",
+    Failure.BUSY: "{path} is in use by another program",
+}
+
+
+def failure(kind: Failure, path: Path, cause: object = None) -> StoreError:
+    return StoreError(kind, _WORDING[kind].format(path=path, cause=cause))
+
+
+@contextmanager
+def reported(path: Path) -> Iterator[None]:
+    """Turns what SQLite and the system raise into StoreError."""
+    try:
+        yield
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        raise failure(_SQLITE.get(code, Failure.DAMAGED), path, error) from error
+    except OSError as error:
+        raise failure(_SYSTEM.get(error.errno or 0, Failure.READ_ONLY), path, error.strerror) from error

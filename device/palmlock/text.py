@@ -1,0 +1,42 @@
+"""People's text, kept as text wherever it goes."""
+
+import unicodedata
+
+from palmlock.errors import UserError
+
+MAX_NAME = 100
+_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would obey spelled out as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(letter)[1:-1] if _is_control(letter) else letter for letter in text)
+
+
+def clean_name(typed: str) -> str:
+    """A person's name as it is stored: any script and punctuation, in single spacing."""
+    name = " ".join(unicodedata.normalize("NFC", typed[: 10 * MAX_NAME]).split())
+    if len(name) > MAX_NAME or len(typed) > 10 * MAX_NAME:
+        raise UserError(f"a name may have at most {MAX_NAME} characters")
+    if any(map(_is_control, name)):
+        raise UserError(f"a name may not hold control characters: {printable(name)}")
+    if not name_key(name):
+        raise UserError("a name may not be empty")
+    return name
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing, width or invisible characters."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    visible = (letter for letter in folded if unicodedata.category(letter) not in ("Cf", "Cs"))
+    return " ".join("".join(visible).split())
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _is_control(letter: str) -> bool:
+    return unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") or letter in _REORDERING
