@@ -34,7 +34,7 @@ def frames_of(lists, images, name, every=1):
 
 
 def second_view(outline, rig, rng):
-    """The true motion of (N, 2) points: 2 cm of parallax in any direction, for a palm tilted up to 25 degrees."""
+    """The true motion of (N, 2) points: 2 cm of parallax in any direction, a palm tilted up to 25°."""
     rim = Rim.of(outline, 8)
     parallax = rng.uniform(0.35, 0.6) * rim.unit * np.exp(2j * np.pi * rng.random())
     slope = rng.uniform(0, 0.08) * np.exp(2j * np.pi * rng.random()) / rim.unit

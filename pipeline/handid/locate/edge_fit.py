@@ -39,11 +39,16 @@ class Rim:
         tangents = loop[(indices + span) % len(loop)] - loop[indices - span]
         return cls(loop[indices], np.exp(1j * np.angle(tangents)) * -1j, indices, centre, unit)
 
-    def affine_moves(self) -> np.ndarray:
-        """(6, N) complex: how the points move under each term of an affine map about the centre, in L."""
-        local = (self.points - self.centre) / self.unit
-        terms = np.array([np.ones(len(local)), local, local.conj()])
-        return np.vstack([terms, 1j * terms])
+    def rarity(self) -> np.ndarray:
+        """Weights near 1 that favour tips and valleys: those few alone stop a slide along the fingers."""
+        doubled = self.normals**2
+        return 1 / (1 + 1.6 * (doubled * doubled.mean().conj()).real).clip(0.25, None)
+
+
+def affine_moves(local: np.ndarray) -> np.ndarray:
+    """(6, N) complex: how points move under each term of an affine map: shift, scale or turn, shear; twice."""
+    terms = np.array([np.ones(len(local)), local, local.conj()])
+    return np.vstack([terms, 1j * terms])
 
 
 def in_frame(points: np.ndarray, shape: tuple[int, ...], margin: float = 0.0) -> np.ndarray:

@@ -43,7 +43,7 @@ def measure_offset(pairs: Iterable[tuple[np.ndarray, np.ndarray, Outline]]) -> C
 
     The cameras may be mounted at any angle to each other. Raises ValueError if too few pairs agree.
     """
-    sightings = [_sighting(visible, outline) for _, visible, outline in pairs]
+    sightings = [_sighting(*pair) for pair in pairs]
     found = np.array([sighting for sighting in sightings if sighting is not None]).reshape(-1, 4)
     alike = np.abs(found[:, :1] / found[:, 0] - 1) < 0.06
     agreeing = found[alike[alike.sum(axis=1).argmax()]] if len(found) else found
@@ -61,13 +61,15 @@ def measure_offset(pairs: Iterable[tuple[np.ndarray, np.ndarray, Outline]]) -> C
     return CameraOffset(*(round(float(value), 4) for value in values))
 
 
-def _sighting(visible: np.ndarray, outline: Outline) -> tuple[complex, complex, complex, float] | None:
+def _sighting(
+    ir: np.ndarray, visible: np.ndarray, outline: Outline
+) -> tuple[complex, complex, complex, float] | None:
     """The zoom, the hand's place in each frame and its L, all in frame widths."""
     try:
-        search = Search(visible, outline)
+        search = Search(ir, visible, outline)
     except Retry:
         return None
-    best = max(search.any_lens(_ALL_TURNS), key=lambda alignment: alignment.support)
+    best = search.any_lens(_ALL_TURNS)
     if best.support < SURE:
         return None
     rim, ir_size, size = search.rim, outline.frame_size, visible.shape[1::-1]

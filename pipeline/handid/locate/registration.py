@@ -8,12 +8,12 @@ roughly, and a robust fit to the nearest edges makes it exact.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handid.locate.edge_fit import REACH, Rim, in_frame, profiles, solve_moves, strongest_edges
+from handid.locate.edge_fit import REACH, Rim, affine_moves, in_frame, profiles, solve_moves, strongest_edges
 from handid.locate.edge_votes import best_shift, edge_directions
 from handid.locate.frames import halved, reduced, to_grey
 from handid.locate.plane import enlarged
@@ -23,11 +23,12 @@ from handid.sample import Outline
 if TYPE_CHECKING:
     from handid.locate.offset import CameraOffset
 
-_RIM_POINTS = 128
+_RIM_POINTS = 176
 _VOTING_PX_PER_L = 18.0
 _SCALES = 1.05 ** np.arange(-15, 16)  # lenses whose fields of view differ by up to two times
 _SLIGHT_TURNS = np.radians([-8, -4, 4, 8])
-_STIFFNESS = np.array([0.01, 0.2, 1.0, 0.01, 0.2, 1.0, 0.5])  # shift, scale or turn, shear; twice; swell
+_STIFFNESS = np.array([0.01, 0.1, 0.3, 0.01, 0.1, 0.3, 0.5])  # shift, scale or turn, shear; twice; swell
+_PASSES = ((20, 2.0), (30, 1.5), (45, 1.2), (64, 1.0))  # samples per L; tolerance in samples
 # Shares of the outline that lie on an edge of the visible frame.
 SURE, _ENOUGH = 0.66, 0.5
 
@@ -47,7 +48,7 @@ def register(
 
     The frames are uint8, grey or BGR, of any sizes. Raises Retry if the visible frame shows no such hand.
     """
-    search = Search(visible, outline)
+    search = Search(ir, visible, outline)
     best = Alignment(search.rim.points, 0.0)
     for alignment in search.attempts(offset):
         best = max(best, alignment, key=lambda each: each.support)
@@ -71,10 +72,11 @@ def frame_centre(size: Sequence[int]) -> complex:
 class Search:
     """Looks for one infrared outline in one visible frame. A `zoom` is a complex scale and turn."""
 
-    def __init__(self, visible: np.ndarray, outline: Outline) -> None:
-        self.rim = Rim.of(outline, _RIM_POINTS)
-        if len(self.rim.points) < _RIM_POINTS // 8:
+    def __init__(self, ir: np.ndarray, visible: np.ndarray, outline: Outline) -> None:
+        rim = Rim.of(outline, _RIM_POINTS)
+        if len(rim.points) < _RIM_POINTS // 8:
             raise Retry(Reason.CENTRE)
+        self.rim = _on_own_edges(rim, ir)
         self._ir_size, self._size = outline.frame_size, visible.shape[1::-1]
         self._same_view = self._size[0] / self._ir_size[0]
         self._pyramid = [visible]
@@ -86,15 +88,15 @@ class Search:
             zoom, centre = offset.expect(self.rim, self._ir_size, self._size)
             yield self._refine(*self._vote(zoom, 0.45, centre)[1:])
         yield self._refine(*self._vote(self._same_view, 1.2)[1:])
-        yield from self.any_lens(turns=[0.0 if offset is None else np.radians(offset.rotation)])
+        yield self.any_lens(turns=[0.0 if offset is None else np.radians(offset.rotation)])
 
-    def any_lens(self, turns: Sequence[float]) -> Iterator[Alignment]:
-        """The likeliest places at any scale, and near any of these turns in radians."""
+    def any_lens(self, turns: Sequence[float]) -> Alignment:
+        """The best place at any scale, and near any of these turns in radians."""
         zooms = self._same_view * np.outer(_SCALES, np.exp(1j * np.array(turns))).ravel()
         votes = sorted((self._vote(zoom, 2.2) for zoom in zooms), key=lambda vote: -vote[0])[:5]
         votes += [self._vote(zoom * np.exp(1j * turn), 2.2) for _, zoom, _ in votes for turn in _SLIGHT_TURNS]
-        for _, zoom, centre in sorted(votes, key=lambda vote: -vote[0])[:3]:
-            yield self._refine(zoom, centre)
+        likeliest = sorted(votes, key=lambda vote: -vote[0])[:3]
+        return max((self._refine(*vote[1:]) for vote in likeliest), key=lambda each: each.support)
 
     def _vote(
         self, zoom: complex, radius: float, centre: complex | None = None
@@ -115,21 +117,22 @@ class Search:
         rim = self.rim
         unit = abs(zoom) * rim.unit
         points, normals = centre + zoom * (rim.points - rim.centre), rim.normals * zoom / abs(zoom)
-        moves = rim.affine_moves()
+        moves, rarity = affine_moves((rim.points - rim.centre) / rim.unit), rim.rarity()
         # The bands blur and shade an edge differently, so the whole outline may also swell or shrink.
         effects = np.vstack([(moves * normals.conj()).real, np.ones(len(points))])
         swell = 0.0
-        for step in unit / np.array([32, 50, 64]):
+        for steps_per_l, tolerance in _PASSES:
+            step = unit / steps_per_l
             image, factor = self._halved(max(0, int(np.log2(step) + 0.3)))
             on_edge = enlarged(points + swell * normals, 1 / factor)
             gaps, worth = strongest_edges(
                 _contrast(profiles(image, on_edge, normals * step / factor, REACH + 1))
             )
             seen = in_frame(on_edge, image.shape, 1)
-            amounts, remaining = solve_moves(effects, gaps, worth * seen, _STIFFNESS, tolerance=1.0)
+            amounts, remaining = solve_moves(effects, gaps, worth * seen * rarity, _STIFFNESS, tolerance)
             points, swell = points + step * amounts[:-1] @ moves, swell + step * amounts[-1]
-        agreeing = (worth * seen) @ (np.abs(remaining) < 0.9)
-        return Alignment(points, float(agreeing / max(seen.sum(), 0.7 * len(seen))))
+        agreeing = (worth * seen * rarity) @ (np.abs(remaining) < 0.9)
+        return Alignment(points, float(agreeing / max(seen @ rarity, 0.7 * rarity.sum())))
 
     def _halved(self, times: int) -> tuple[np.ndarray, float]:
         while len(self._pyramid) <= times and min(self._pyramid[-1].shape[:2]) >= 4:
@@ -145,6 +148,13 @@ class Search:
                 factor *= rest
             self._directions[half_octaves] = edge_directions(image), factor
         return self._directions[half_octaves]
+
+
+def _on_own_edges(rim: Rim, ir: np.ndarray) -> Rim:
+    """A threshold cuts dim fingertips short, so the rim first goes to the edges that the fit will look for."""
+    steps = rim.normals * rim.unit / 64
+    gaps, worth = strongest_edges(_contrast(profiles(ir, rim.points, steps, REACH + 1)))
+    return replace(rim, points=rim.points + steps * gaps * worth)
 
 
 def _contrast(profile: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from handid.locate.edge_fit import REACH, Rim, in_frame, profiles, solve_moves, strongest_edges
+from handid.locate.edge_fit import REACH, Rim, affine_moves, in_frame, profiles, solve_moves, strongest_edges
 from handid.locate.frames import reduced
 from handid.locate.plane import enlarged, to_complex, to_xy
 from handid.sample import Outline
@@ -79,11 +79,11 @@ def fit_shape(visible: np.ndarray, outline: Outline, start: np.ndarray) -> Outli
 
     modes, deviations = _modes_along(placed, unit)
     local = (loop - loop[rim.indices].mean()) / unit
-    moves = np.vstack([modes, np.outer([1, 1j], np.ones(len(loop))), np.outer([1, 1j], local)])
+    moves = np.vstack([modes, affine_moves(local)])
     moves_on_rim = moves[:, rim.indices]
     # As in registration, a last unknown lets the outline swell, and is then dropped.
     effects = np.vstack([(moves_on_rim * normals.conj()).real, np.ones(len(normals))])
-    stiffness = np.concatenate([np.full(len(modes), _MODE_STIFFNESS), np.full(5, 0.05)])
+    stiffness = np.concatenate([np.full(len(modes), _MODE_STIFFNESS), np.full(7, 0.02)])
     # A real hand may already lie outside the synthetic hands' limits; it is then not pushed farther.
     least, most = np.minimum(-_LIMIT - deviations, 0), np.maximum(_LIMIT - deviations, 0)
 
@@ -95,7 +95,7 @@ def fit_shape(visible: np.ndarray, outline: Outline, start: np.ndarray) -> Outli
     for step in unit / np.array(_STEPS_PER_L):
         points = enlarged(loop[rim.indices] + amounts[:-1] @ moves_on_rim + amounts[-1] * normals, 1 / factor)
         gaps, worth = strongest_edges(profiles(edges, points, normals * step / factor, REACH))
-        worth *= in_frame(points, edges.shape, 1)
+        worth *= in_frame(points, edges.shape, 1) * rim.rarity()
         amounts += solve_moves(effects / step, gaps, worth, stiffness, tolerance=1.2)[0]
         amounts[: len(modes)] = np.clip(amounts[: len(modes)], least, most)
     return _moved(placed, to_xy(loop + amounts[:-1] @ moves), placed.frame_size)
@@ -149,7 +149,7 @@ def _outer_base(path: np.ndarray, neighbour: int) -> int:
 
 
 def _modes_along(outline: Outline, unit: float) -> tuple[np.ndarray, np.ndarray]:
-    """(K, N) px that each contour point moves for one deviation of each mode, and the outline's deviations."""
+    """(K, N) px that the contour moves for one deviation of each mode, and the outline's own deviations."""
     model, landmarks = shipped_model(), _Landmarks.of(outline)
     zoom, deviations = model.describe(landmarks.shape)
     modes = (zoom * model.modes).conj() if landmarks.left else zoom * model.modes
