@@ -16,7 +16,7 @@ class BackupOperations(Acting):
         from palmlock.store.archive import write_archive
         from palmlock.store.records import Export
 
-        if len(passphrase) < MIN_PASSPHRASE:
+        if len(passphrase.strip()) < MIN_PASSPHRASE:
             raise UserError(f"a backup's passphrase must have at least {MIN_PASSPHRASE} characters")
         export = Export(self._store)
         try:

@@ -9,10 +9,8 @@ from palmlock.errors import UserError
 from palmlock.operations.access import has_time_limits
 from palmlock.operations.drift import is_drifting
 from palmlock.operations.hands import HANDS_EACH
-from palmlock.operations.naming import queued_names
 from palmlock.operations.roster import Snapshot
 from palmlock.operations.site import Acting
-from palmlock.store import StoreError
 from palmlock.text import clean_name, counted
 
 if TYPE_CHECKING:
@@ -44,13 +42,11 @@ class Door(Protocol):
 
 class DoorOperations(Acting):
     def status(self) -> dict[str, Any]:
-        """Answers even while the store fails, since that is when it is wanted."""
+        """On a running door it touches no disk, so it answers while the store fails or is busy."""
         door, roster = self._site.door, self._site.roster
         clock_known = self._site.moment()[1]
-        try:
-            snapshot, queued, warnings = Snapshot.of(self._store), len(queued_names(self._store)), []
-        except StoreError as error:
-            snapshot, queued, warnings = roster.snapshot, 0, [str(error)]
+        snapshot = roster.snapshot if door or roster.loaded else Snapshot.of(self._store)
+        warnings = list(self._site.warnings.values())
         usable = [hand for hand in snapshot.hands.values() if roster.accepts(hand)]
         holders = {hand.person for hand in usable if hand.id not in roster.unreadable}
         people = snapshot.people.values()
@@ -73,7 +69,6 @@ class DoorOperations(Acting):
             "people": len(people),
             "hands": len(snapshot.hands),
             "admins": admins,
-            "queued_names": queued,
             "method": roster.method,
             "clock_known": clock_known,
             "warnings": warnings,

@@ -45,7 +45,7 @@ class PeopleOperations(Acting):
                 "hand": number,
                 "bands": [*hand.bands],
                 "shape_only": hand.shape_only,
-                "opens_door": self._site.roster.accepts(hand) and hand.id not in self._site.roster.unreadable,
+                "opens_door": self._site.roster.is_usable(hand),
                 "enrolled": self._site.iso(hand.enrolled),
                 "matches": hand.matches,
                 "drifting": is_drifting(hand),
@@ -156,6 +156,7 @@ class PeopleOperations(Acting):
             "enrolled": self._site.iso(person.enrolled),
             "last_seen": self._site.iso(person.last_seen),
             "hands": len(hands),
+            "opens_door": any(map(self._site.roster.is_usable, hands)),
             "barred": barred(person, now),
             "drifting": any(map(is_drifting, hands)),
         }

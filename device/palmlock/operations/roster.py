@@ -79,6 +79,13 @@ class Roster:
             return True
         return not hand.shape_only and self.bands.issubset(hand.bands)
 
+    def is_usable(self, hand: Hand) -> bool:
+        return self.accepts(hand) and hand.id not in self.unreadable
+
+    def keep_scores(self, hand: Hand | None) -> None:
+        if hand and hand.id in self.snapshot.hands:
+            self.snapshot.hands[hand.id] = hand
+
     def load(self) -> None:
         """Brings the memory into step with the store. It may be called again, as after a fault."""
         with self.changing:

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from palmlock.clock import SystemClock
+from palmlock.clock import Clock, SystemClock
 from palmlock.errors import UserError
 from palmlock.operations.access import Admission, Barred, barred
 from palmlock.operations.events import Events
@@ -21,6 +21,7 @@ from palmlock.store.people import Person
 if TYPE_CHECKING:
     from handid.sample import Band
     from palmlock.operations.door import Door
+    from palmlock.settings.model import Settings
 
 Moment = tuple[float, bool]  # Unix time, and whether the clock was known
 
@@ -42,10 +43,25 @@ class Site:
         self.roster = Roster(store, method, stranger_chance, frozenset(bands))
         self.events = Events()
         self.door: Door | None = None  # set by the running daemon
+        self.warnings: dict[str, str] = {}  # what the fronts want status to say, each under its own key
         self.log_entries = log_entries
         self._wall = wall
         self._clock_known = clock_known
         self._zone = ZoneInfo(time_zone) if time_zone else None
+
+    @classmethod
+    def configured(cls, store: Store, settings: Settings, clock: Clock | None = None) -> Site:
+        clock = clock or SystemClock()
+        return cls(
+            store,
+            method=settings.recognition.method,
+            stranger_chance=settings.recognition.stranger_chance,
+            bands=frozenset(settings.cameras.bands),
+            wall=clock.wall,
+            clock_known=clock.synchronised,
+            time_zone=settings.store.time_zone,
+            log_entries=settings.store.log_entries,
+        )
 
     def moment(self) -> Moment:
         return self._wall(), self._clock_known()
@@ -95,7 +111,7 @@ class Site:
                 if known:
                     self.store.people.seen(person_id, at)
                 if score is not None and threshold is not None:
-                    self.store.hands.matched(key, score - threshold)
+                    self.roster.keep_scores(self.store.hands.matched(key, score - threshold))
 
     @contextmanager
     def change(self) -> Iterator[None]:

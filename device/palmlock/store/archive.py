@@ -92,6 +92,7 @@ def damaged(cause: str) -> UserError:
 
 
 def _cipher(passphrase: str, header: bytes) -> ChaCha20Poly1305:
+    passphrase = passphrase.strip()
     if not 0 < len(passphrase) <= MAX_PASSPHRASE:
         raise UserError(f"a passphrase must have 1 to {MAX_PASSPHRASE} characters")
     # Keyboards differ in how they compose an accented letter.

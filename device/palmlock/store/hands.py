@@ -51,13 +51,15 @@ class Hands:
     def erase(self, hand_id: str) -> None:
         self._database.run("DELETE FROM hands WHERE id = ?", (hand_id,))
 
-    def matched(self, hand_id: str, margin: float) -> None:
-        self._database.run(
+    def matched(self, hand_id: str, margin: float) -> Hand | None:
+        """Counts a match that cleared the threshold by `margin`. None if the hand is gone."""
+        rows = self._database.run(
             "UPDATE hands SET matches = matches + 1,"
             " usual = usual + iif(matches < ?2, (?1 - usual) / (matches + 1), 0),"
-            " recent = recent + (?1 - recent) * max(?3, 1.0 / (matches + 1)) WHERE id = ?4",
-            (float(margin), USUAL_OVER, RECENT_WEIGHT, hand_id),
+            " recent = recent + (?1 - recent) * max(?3, 1.0 / (matches + 1)) WHERE id = ?4 RETURNING *",
+            (margin, USUAL_OVER, RECENT_WEIGHT, hand_id),
         )
+        return _hand(rows[0]) if rows else None
 
     def samples(self, hand_id: str) -> list[bytes] | None:
         """None if the hand is gone or its samples are damaged."""

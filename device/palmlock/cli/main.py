@@ -1,0 +1,56 @@
+"""The `palmlock` command."""
+
+import io
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from palmlock.cli import backup, hands, log, service, users
+from palmlock.cli.common import say, warn
+from palmlock.errors import UserError
+
+# Plain help, since Rich's takes longer to import than a quick command may take in all.
+app = typer.Typer(
+    name="palmlock",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (hands, log, service, backup):
+    app.add_typer(module.app)
+app.add_typer(users.app, name="users")
+for name in ("door", "commission", "evaluate", "bench", "console"):
+    if find_spec(f"palmlock.cli.{name}"):
+        app.add_typer(import_module(f"palmlock.cli.{name}").app, name=name if name == "console" else None)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"palmlock {version('palmlock')}")
+        raise typer.Exit
+
+
+@app.callback()
+def palmlock(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A door lock that opens to a hand held in the air. Start with `palmlock demo`."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may be in a script that the locale lacks.
+    try:
+        app(prog_name="palmlock")
+    except (UserError, OSError) as error:
+        warn(str(error))
+        sys.exit(2)
