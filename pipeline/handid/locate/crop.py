@@ -13,6 +13,8 @@ from handid.sample import CROP_CENTRE_BELOW_VALLEYS, CROP_PX_PER_L, CROP_SIZE, O
 CLIPPED = 252  # grey level from which the sensor is taken to be saturated
 _SIZE = (CROP_SIZE, CROP_SIZE)
 _CORNERS = np.array([[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]) * (CROP_SIZE, CROP_SIZE, 1)
+# Skin on every hand, even where a shadow has fooled the contour.
+_HEART = cv2.ellipse(np.zeros(_SIZE, np.uint8), (96, 88), (66, 68), 0, 0, 360, (255,), cv2.FILLED)
 _EDGE = np.ones((7, 7), np.uint8)  # the rim of the hand shows its outline, not its skin
 
 
@@ -39,9 +41,9 @@ def crop_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray | Non
     to_crop = cv2.invertAffineTransform(to_frame)
     edges = np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]])
     usable = cv2.compare(image, CLIPPED, cv2.CMP_LT)
-    for region in (edges, contour):
-        if region is not None:
-            usable &= fill(region @ to_crop[:, :2].T + to_crop[:, 2], _SIZE)
+    usable &= fill(edges @ to_crop[:, :2].T + to_crop[:, 2], _SIZE)
+    if contour is not None:
+        usable &= fill(contour @ to_crop[:, :2].T + to_crop[:, 2], _SIZE) | _HEART
     return Palm(image, cv2.erode(usable, _EDGE) > 0, to_frame)
 
 

@@ -7,6 +7,13 @@ import numpy as np
 
 WORK_PIXELS = 384 * 288  # a hand's shape is found in a frame reduced to about this
 
+_LOG = np.rint(255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).astype(np.uint8)
+
+
+def to_log(frame: np.ndarray) -> np.ndarray:
+    """Brightness on a scale where one level is about 1%, so that contrast does not depend on the light."""
+    return cv2.LUT(frame, _LOG)
+
 
 def to_grey(frame: np.ndarray) -> np.ndarray:
     return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)

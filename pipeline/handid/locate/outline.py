@@ -76,10 +76,10 @@ def _tip(loop: np.ndarray, on_edge: np.ndarray, span: np.ndarray, root: complex)
 def _thumb(loop: np.ndarray, on_edge: np.ndarray, notches: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """The thumb's tip and valley. Its notch lies beside the palm and opens forward or outward."""
     side = np.sign(notches.real)
-    misfit = np.abs(np.abs(notches.real) + 1j * notches.imag - (1.1 + 0.7j))
-    misfit[np.abs(np.angle(directions / (side * 0.75 - 0.66j))) > 1.0] = np.inf
-    misfit[np.abs(notches.real) < 0.7] = np.inf
-    if not len(misfit) or misfit.min() > 0.7:
+    misfit = np.abs(np.abs(notches.real) + 1j * notches.imag - (0.9 + 0.85j))
+    misfit[np.abs(np.angle(directions / (side * 0.6 - 0.8j))) > 0.9] = np.inf
+    misfit[np.abs(notches.real) < 0.5] = np.inf
+    if not len(misfit) or misfit.min() > 0.6:
         return np.full(2, _NOWHERE)
     valley = notches[misfit.argmin()]
     outward = 1 if valley.real > 0 else -1
@@ -89,11 +89,11 @@ def _thumb(loop: np.ndarray, on_edge: np.ndarray, notches: np.ndarray, direction
 
 def _thumb_side(loop: np.ndarray, valleys: Valleys, tips: np.ndarray, thumb: np.ndarray) -> float:
     """Votes for the thumb being on the right, with the fingers up; negative for the left."""
-    # The little finger's valley lies nearer the wrist, so the fingers lean to its side of the valley line.
+    # The little finger's valley lies nearer the wrist, so the fingers seem to lean toward the thumb.
     lean = np.angle((valleys.directions * 1j / valleys.across).sum())
-    votes = -lean / 0.15
+    votes = lean / 0.1
     if np.isfinite(thumb[1]):
-        votes += 2 * np.sign(thumb[1].real)
+        votes += 3 * np.sign(thumb[1].real)
     if np.isfinite(tips[[0, 3]]).all():
         votes += np.clip((abs(tips[3] - 0.72) - abs(tips[0] + 0.72)) / 0.1, -2, 2)
     return float(votes)
