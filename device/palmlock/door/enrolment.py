@@ -21,8 +21,8 @@ BUTTON = "button"
 class Step(StrEnum):
     OFF = "off"
     APPROVAL = "approval"  # waiting for an admin's hand
-    SAMPLING = "sampling"
-    PROVING = "proving"
+    SAMPLING = "samples"
+    PROVING = "proof"
     SAVING = "saving"
     BATCH = "batch"  # an approval still stands, and the next press needs no other
 
@@ -58,6 +58,10 @@ class Enrolment:
     @property
     def wants_hand(self) -> bool:
         return self.step in _PURPOSES
+
+    @property
+    def under_way(self) -> bool:
+        return self.wants_hand or self.step is Step.SAVING
 
     def examination(self) -> Examine:
         return Examine(_PURPOSES[self.step], self.samples)

@@ -67,6 +67,12 @@ class Door:
             commands += self._dispatch(message, now)
         return commands
 
+    def shut_down(self, now: float) -> list[Command]:
+        commands = [*self.lock.relock("stopping", now), *self.enrolment.stop(Failure.CANCELLED, now)]
+        if self._presentation and self._presentation.miss:
+            commands += self._end_looking(now)
+        return commands
+
     @property
     def deadline(self) -> float:
         """When handle() must next run exactly. The other timers can be a little late."""
@@ -168,7 +174,7 @@ class Door:
             self._long_press_at = now + self._settings.hold_seconds
 
     def _enrol_by_button(self, now: float) -> Iterator[Command]:
-        if self.enrolment.wants_hand or self.enrolment.step is Step.SAVING:
+        if self.enrolment.under_way:
             return
         if obstacle := self._obstacle_to_enrolment():
             yield from self.enrolment.fail(obstacle, now)
@@ -182,7 +188,7 @@ class Door:
             yield from self.enrolment.ask_for_approval(now)
 
     def _enrol_by_order(self, by: str, name: str | None, now: float) -> Iterator[Command]:
-        if self.enrolment.wants_hand or self.enrolment.step is Step.SAVING:
+        if self.enrolment.under_way:
             yield m.Decline("somebody is already being enrolled at the door")
         elif obstacle := self._obstacle_to_enrolment():
             causes = [str(self.faults[part].detail) for part in (CAMERA, STORE) if part in self.faults]

@@ -1,0 +1,67 @@
+"""Loads the compiled kernels before the first hand, and heals their cache when a power cut has damaged it."""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+import handid
+
+_LOADING = "loading"  # this file outlives only a process that died while it loaded the kernels
+
+log = logging.getLogger(__name__)
+
+
+def warm_up(method: str) -> None:
+    try:
+        handid.warm_up(method)
+    except Exception as error:
+        if not heal_cache(error):
+            raise
+        handid.warm_up(method)
+
+
+def warm_up_service(method: str) -> None:
+    """Damaged machine code can crash the process instead of raising, so the next start must notice."""
+    if not (folder := os.environ.get("NUMBA_CACHE_DIR")):
+        warm_up(method)
+        return
+    marker = Path(folder, _LOADING)
+    if marker.exists():
+        _empty([marker.parent])
+    try:
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    except OSError as error:
+        log.warning("cannot write to the kernel cache: %s", error)
+        warm_up(method)
+    else:
+        warm_up(method)
+        marker.unlink(missing_ok=True)
+
+
+def heal_cache(error: Exception) -> bool:
+    """Empties the cache if `error` came from reading it. A damaged pickle can raise almost anything."""
+    frames = traceback.walk_tb(error.__traceback__)
+    if not any(frame.f_globals.get("__name__") == "numba.core.caching" for frame, _ in frames):
+        return False
+    from numba.core.dispatcher import Dispatcher
+
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("handid.")]
+    kernels = [
+        value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)
+    ]
+    folders = {kernel.stats.cache_path for kernel in kernels} | {os.environ.get("NUMBA_CACHE_DIR")}
+    if not os.environ.get("NUMBA_CACHE_DIR"):
+        folders.add(str(Path(handid.__file__).parent))  # also the modules that are not imported yet
+    _empty(Path(folder) for folder in folders if folder)
+    return True
+
+
+def _empty(folders: Iterable[Path]) -> None:
+    log.warning("the kernel cache is damaged, so the kernels are compiled again")
+    for folder in folders:
+        for file in folder.rglob("*.nb[ic]"):
+            file.unlink(missing_ok=True)

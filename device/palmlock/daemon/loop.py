@@ -1,0 +1,217 @@
+"""The loop that drives the relay. It waits on its own mailbox and on nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from palmlock.clock import Clock, Mailbox
+from palmlock.daemon.clerk import Clerk, remembered_lockout
+from palmlock.daemon.errands import Errands
+from palmlock.daemon.health import Health
+from palmlock.daemon.status import status_line, status_of
+from palmlock.daemon.supervisor import Supervisor
+from palmlock.daemon.watcher import Watcher
+from palmlock.door import messages as m
+from palmlock.door.events import Event, Kind
+from palmlock.door.machine import Door
+from palmlock.door.signals import ALARM_SOUND, Cue, Light
+from palmlock.errors import UserError
+from palmlock.hardware.rig import Rig
+from palmlock.operations import Site
+from palmlock.operations.door import LiveView
+from palmlock.settings.model import Settings
+
+TICK_SECONDS = 0.25
+BACKSTOP_SECONDS = 0.5  # the rig cuts the relay this long after the loop should have
+ORDER_SECONDS = 2.0
+CLOSING_SECONDS = 1.0  # for each other thread; together they fit the unit's stop timeout
+
+
+class RestartNeeded(Exception):
+    """Only a new process can bring the cameras back."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    order: m.Order
+    expires: float
+    reply: Mailbox[list[m.Command]]
+
+
+class _Wake:
+    """Only ends the loop's wait."""
+
+
+class Daemon:
+    """run() is the loop. The other public methods are for other threads, and implement operations' Door."""
+
+    def __init__(
+        self, settings: Settings, rig: Rig, site: Site, clock: Clock, supervisor: Supervisor
+    ) -> None:
+        self._settings, self._rig, self._site, self._clock = settings, rig, site, clock
+        self._supervisor = supervisor
+        self._door = Door(settings, site.roster, clock.now(), remembered_lockout(site))
+        self._mailbox: Mailbox[m.Message | _Request | _Wake] = clock.mailbox()
+        self._watcher = Watcher(settings, rig.eye, site, clock, self._mailbox.put)
+        self._health = Health(rig, self._watcher, clock)
+        self._clerk = Clerk(site, clock, self._mailbox.put)
+        # Apart, so that a blocked journal cannot starve the watchdog.
+        self._news, self._notices = Errands(clock, "news"), Errands(clock, "notices")
+        self._running = True
+        self._ready = False
+        self._failure: Exception | None = None
+        self._checked_at = self._fed_at = clock.now()
+        self._signals: tuple[Light, bool] | None = None
+        self._status = status_of(self._door, settings, clock.now(), ready=False)
+        self._status_line = ""
+        site.door = self
+
+    def run(self, prepare: Callable[[], None]) -> None:
+        """Serve until stop(). The exit button works from the first moment; hands once `prepare` is done."""
+        self._rig.inputs.listen(lambda name, active: self._mailbox.put(m.Switched(m.Input(name), active)))
+        camera = self._clock.spawn("watcher", partial(self._watch, prepare))
+        try:
+            self._carry_out([Event(Kind.STARTED)])
+            while self._running:
+                self._step()
+            if self._failure:
+                raise self._failure
+        finally:
+            self._running = False
+            self._rig.relay.off()
+            self._watcher.stop()
+            now = self._clock.now()
+            self._notify("STOPPING=1")
+            self._carry_out([*self._door.shut_down(now), Event(Kind.STOPPED)])
+            self._clerk.close(CLOSING_SECONDS)
+            self._news.close(CLOSING_SECONDS)
+            self._notices.close(CLOSING_SECONDS)
+            camera.join(CLOSING_SECONDS)
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self._running = False
+        self._mailbox.put(_Wake())
+
+    def status(self) -> dict[str, Any]:
+        return self._status
+
+    def unlock(self, actor: str) -> None:
+        self._order(m.UnlockOrder(actor))
+
+    def start_enrolment(self, actor: str, name: str | None = None) -> None:
+        if not self._ready:
+            raise UserError("the door is still starting")
+        self._order(m.EnrolOrder(actor, name))
+
+    def cancel_enrolment(self, actor: str) -> None:
+        self._order(m.CancelOrder(actor))
+
+    def live_view(self) -> LiveView | None:
+        return self._watcher.viewfinder.view()
+
+    def _order(self, order: m.Order) -> None:
+        request = _Request(order, self._clock.now() + ORDER_SECONDS, self._clock.mailbox())
+        self._mailbox.put(request)
+        commands = request.reply.get(2 * ORDER_SECONDS) if self._running else None
+        if commands is None:
+            raise UserError("the door did not answer")
+        for command in commands:
+            if isinstance(command, m.Decline):
+                raise UserError(command.why)
+
+    def _watch(self, prepare: Callable[[], None]) -> None:
+        try:
+            prepare()
+        except Exception as error:
+            self._failure = error
+            self.stop()
+            return
+        self._watcher.active_at = self._clock.now()
+        self._ready = True
+        self._notify("READY=1")
+        self._mailbox.put(_Wake())
+        self._watcher.run()
+
+    def _step(self) -> None:
+        wait = min(self._door.deadline, self._checked_at + TICK_SECONDS) - self._clock.now()
+        item = self._mailbox.get(wait)
+        if not self._running:
+            return
+        now = self._clock.now()
+        if isinstance(item, _Request):
+            # Whoever gave a late order has been told that it failed.
+            if now <= item.expires:
+                commands = self._door.handle(item.order, now)
+                self._carry_out(commands)
+                item.reply.put(commands)
+        else:
+            # Until the people are loaded, the door cannot know whether enrolment needs approval.
+            too_early = not self._ready and item == m.Switched(m.Input.ENROL, True)
+            self._carry_out(self._door.handle(None if too_early or isinstance(item, _Wake) else item, now))
+        if now >= self._checked_at + TICK_SECONDS:
+            self._checked_at = now
+            self._check_on_the_rest(now)
+
+    def _check_on_the_rest(self, now: float) -> None:
+        watchdog = self._supervisor.watchdog_seconds
+        if watchdog and now - self._fed_at >= watchdog / 4 and self._rig.alive():
+            self._fed_at = now
+            self._notify("WATCHDOG=1")
+        self._clerk.supervise(now)
+        if not self._ready:
+            return
+        for fault in self._health.faults(now):
+            self._carry_out(self._door.handle(fault, now))
+        for jump in self._health.clock_jumps(now):
+            self._carry_out([jump])
+        if self._door.lock.locked and self._health.needs_restart(now):
+            raise RestartNeeded(", ".join(self._status["faults"]))
+
+    def _carry_out(self, commands: Iterable[m.Command]) -> None:
+        events = []
+        for command in commands:
+            match command:
+                case m.Unlock(seconds):
+                    self._rig.relay.on(at_most=seconds + BACKSTOP_SECONDS)
+                case m.Relock():
+                    self._rig.relay.off()
+                case m.Examine():
+                    self._watcher.examine(command)
+                case m.Save():
+                    self._clerk.save(command)
+                case m.Remember(state):
+                    self._clerk.remember(state)
+                case Cue():
+                    self._rig.buzzer.play(command.steps)
+                    if self._door.lock.locked:
+                        self._rig.led.play(command.steps)
+                case Event():
+                    events.append(command)
+        self._show_state()
+        for event in events:
+            self._clerk.record(event)
+            self._news.send(partial(self._announce, event))
+
+    def _show_state(self) -> None:
+        now = self._clock.now()
+        signals = light, sounding = self._door.light, self._door.alarms.sounding(now)
+        if signals != self._signals:
+            self._signals = signals
+            self._rig.led.loop(light.value)
+            self._rig.buzzer.loop(ALARM_SOUND if sounding else ())
+        self._status = status_of(self._door, self._settings, now, ready=self._ready)
+        line = status_line(self._status)
+        if line != self._status_line:
+            self._status_line = line
+            self._notify(f"STATUS={line}")
+
+    def _notify(self, state: str) -> None:
+        self._notices.send(partial(self._supervisor.notify, state))
+
+    def _announce(self, event: Event) -> None:
+        self._site.events.publish(event.as_dict())
+        self._supervisor.report(event)

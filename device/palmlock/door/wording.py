@@ -1,0 +1,53 @@
+"""Each event as one line for a person to read."""
+
+from palmlock.door.enrolment import SAMPLES
+from palmlock.door.events import Event, Kind
+from palmlock.text import printable
+
+_REASONS = {
+    "no_match": "the hand is not enrolled",
+    "ambiguous": "the hand resembles two people",
+    "spoof": "this is not a live palm",
+    "missing_band": "a camera's picture is missing",
+    "lockout": "too many failed tries",
+    "tamper": "the case is open",
+    "not_admin": "not an admin",
+    "no_admin": "there is no admin to approve it; make one on the command line",
+    "not_proved": "the proving try did not match the samples",
+    "samples_disagree": "the samples are not of one hand",
+    "already_enrolled": "this hand is already enrolled",
+    "forced": "the door was forced",
+    "held_open": "the door is held open",
+}
+
+
+def describe(event: Event) -> str:
+    return printable(_describe(event))
+
+
+def _describe(event: Event) -> str:
+    reason = event.detail or _REASONS.get(event.reason or "", (event.reason or "").replace("_", " "))
+    match event.kind:
+        case Kind.UNLOCKED | Kind.EXTENDED:
+            verb = "Unlocked" if event.kind is Kind.UNLOCKED else "Kept unlocked"
+            return f"{verb} for {event.person}" if event.person else f"{verb} by {event.by or reason}"
+        case Kind.LOCKED:
+            return "Locked"
+        case Kind.DENIED:
+            return f"Refused {event.person}: {reason}" if event.person else f"Refused: {reason}"
+        case Kind.LOCKOUT:
+            return f"Locked out for {event.seconds:.0f} s"
+        case Kind.CLOCK_JUMPED:
+            return f"The clock jumped by {event.seconds:+.0f} s"
+        case Kind.ENROLMENT_STARTED:
+            whose = "an admin's" if event.reason == "approval" else "the new"
+            return f"Enrolment started: show {whose} hand"
+        case Kind.ENROLMENT_APPROVED:
+            return f"{event.person} approved: show the new hand"
+        case Kind.ENROLMENT_SAMPLE:
+            then = "once more to prove it" if event.count == SAMPLES else "again"
+            return f"Sample {event.count} of {SAMPLES}: take the hand away and show it {then}"
+        case Kind.ENROLLED:
+            return f"Enrolled {event.person}"
+    title = event.kind.replace("_", " ").capitalize()
+    return f"{title}: {reason}" if reason else title
