@@ -34,13 +34,14 @@ class Examiner:
             return m.Missed(str(decision.refusal), final, decision.score, decision.threshold)
         if self._order.purpose is m.Purpose.PROOF:
             return m.Matched(seen_at)
-        person, barred = self._site.admission(decision.key)
+        admission = self._site.admission(decision.key)
+        person = admission.person
         return m.Matched(
             seen_at,
             person=person.name if person else None,
             hand=decision.key,
             admin=bool(person and person.admin),
-            barred=barred,
+            barred=admission.barred,
             score=decision.score,
             threshold=decision.threshold,
         )

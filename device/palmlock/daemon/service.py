@@ -14,19 +14,6 @@ from palmlock.settings.model import Settings
 from palmlock.store import Location, Store
 
 
-def site_for(store: Store, settings: Settings, clock: Clock) -> Site:
-    return Site(
-        store,
-        method=settings.recognition.method,
-        stranger_chance=settings.recognition.stranger_chance,
-        bands=frozenset(settings.cameras.bands),
-        wall=clock.wall,
-        clock_known=clock.synchronised,
-        time_zone=settings.store.time_zone,
-        log_entries=settings.store.log_entries,
-    )
-
-
 def open_fronts(fronts: ExitStack, site: Site, settings: Settings) -> None:
     """The control socket, and whichever network services the owner has turned on."""
     fronts.enter_context(ControlServer(site))
@@ -44,7 +31,7 @@ def serve(settings: Settings, hardware: AbstractContextManager[Rig], clock: Cloc
     """Runs the door on the main thread until SIGTERM or SIGINT. Raises RestartNeeded for a new process."""
     supervisor = Systemd()
     with hardware as rig, Store.open(Location.of(settings.store)) as store, ExitStack() as fronts:
-        site = site_for(store, settings, clock)
+        site = Site.configured(store, settings, clock)
         daemon = Daemon(settings, rig, site, clock, supervisor)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: daemon.stop())

@@ -12,12 +12,12 @@ from typing import Self
 from handid.synthetic import Hand, Pose, Subject
 from palmlock.daemon.kernels import warm_up
 from palmlock.daemon.loop import Daemon, RestartNeeded
-from palmlock.daemon.service import open_fronts, site_for
+from palmlock.daemon.service import open_fronts
 from palmlock.door.events import Event, Kind
 from palmlock.errors import UserError
 from palmlock.mocks.clock import VirtualClock
 from palmlock.mocks.rig import MockRig
-from palmlock.operations import Operations
+from palmlock.operations import Operations, Site
 from palmlock.settings.loading import parse_settings
 from palmlock.settings.model import Settings
 from palmlock.store import Location, Store
@@ -126,7 +126,7 @@ class Simulation:
             store = self._data
             if isinstance(store, Path):
                 store = process.enter_context(Store.open(Location(store, self.settings.store.key_file)))
-            self.site = site_for(store, self.settings, self.clock)
+            self.site = Site.configured(store, self.settings, self.clock)
             self.site.roster.load()
             self.operations = Operations(self.site, "simulation")
             self.rig = process.enter_context(self.bench.open())
