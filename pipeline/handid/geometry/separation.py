@@ -1,0 +1,93 @@
+"""Parts fingers from the palm by a morphological opening, and names them (de Santos Sierra et al., 4.1)."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from handid.locate.contour import evenly_spaced, fill, find_blobs
+from handid.locate.frames import reduced
+from handid.locate.plane import enlarged, look_up, to_xy
+from handid.retry import Reason, Retry
+from handid.sample import Outline
+
+_WORK_PIXELS = 640 * 480
+# In radii of the largest circle that fits in the hand.
+_DISK = 0.5  # wider than a thumb, narrower than a wrist
+_LEAST_AREA = 0.12
+_LEAST_LENGTH = 0.6
+_STEP = 0.03  # between contour points
+_UNEVEN = 1.7  # the widest gap between the roots of four fingers, over the narrowest
+
+
+@dataclass(frozen=True)
+class _Digit:
+    """What the opening took away in one place. Points are complex."""
+
+    root: complex
+    tip: int  # index into the contour
+    direction: complex
+    length: float
+    width: float
+
+
+def outline_by_opening(mask: np.ndarray) -> Outline:
+    """The landmarks of a mask that is nonzero on the hand. Raises Retry unless it shows four whole fingers."""
+    small, factor = reduced(cv2.compare(mask, 0, cv2.CMP_GT), _WORK_PIXELS)
+    blobs = find_blobs((small > 127).view(np.uint8), most=1)
+    if not blobs:
+        raise Retry(Reason.NO_HAND)
+    radius = blobs[0].radius
+    contour = evenly_spaced(blobs[0].boundary, _STEP * radius)
+    # Start behind the fingers, which hold most of the contour, so that they come in order.
+    ahead = ((contour - blobs[0].centre) / np.abs(contour - blobs[0].centre)).sum()
+    contour = np.roll(contour, -int(np.abs(np.angle((contour - blobs[0].centre) / -ahead)).argmin()))
+
+    digits = _digits(fill(to_xy(blobs[0].boundary), (small.shape[1], small.shape[0])), contour, radius)
+    if len(digits) < 4:
+        raise Retry(Reason.SPREAD_FINGERS if len(digits) > 1 else Reason.NO_HAND)
+    named = _from_thumb_to_little(digits)
+    tips = contour[[digit.tip for digit in named]]
+    valleys = np.array([_valley(contour, *pair) for pair in pairwise(named)])
+    thumb = np.array([tips[0], valleys[0]]) if len(named) == 5 else np.full(2, complex(np.nan, np.nan))
+    points = (to_xy(enlarged(part, factor)) for part in (contour, valleys[-3:], tips[-4:], thumb))
+    return Outline(*points, frame_size=(mask.shape[1], mask.shape[0]))  # type: ignore[misc]
+
+
+def _digits(hand: np.ndarray, contour: np.ndarray, radius: float) -> list[_Digit]:
+    """The five longest pieces that the opening removes, clockwise."""
+    # Opening with a disk, as two distance transforms: their cost does not grow with the disk.
+    core = cv2.distanceTransform(hand, cv2.DIST_L2, 5) > _DISK * radius
+    beyond = cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 5) - _DISK * radius
+    # Leaving out a rim of the palm keeps slivers in the valleys from joining two fingers.
+    pieces = ((hand > 0) & (beyond > 0.15 * radius)).view(np.uint8)
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(pieces)
+    on_contour = look_up(cv2.dilate(labels.astype(np.uint16), np.ones((5, 5), np.uint8)), contour)[0]
+    depth = look_up(beyond, contour)[0]
+
+    digits = []
+    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > _LEAST_AREA * radius**2):
+        tip = int(np.where(on_contour == label, depth, -1).argmax())
+        length, half = float(depth[tip]), contour[tip] - complex(*centres[label])
+        if length > _LEAST_LENGTH * radius:
+            width = stats[label, cv2.CC_STAT_AREA] / length
+            digits.append(_Digit(contour[tip] - 2 * half, tip, half / abs(half), length, width))
+    return sorted(sorted(digits, key=lambda digit: -digit.length)[:5], key=lambda digit: digit.tip)
+
+
+def _from_thumb_to_little(digits: list[_Digit]) -> list[_Digit]:
+    """The thumb is the end digit that is stouter and stands apart. Without it, the little finger is shorter."""
+    first, last = digits[0], digits[-1]
+    gaps = [abs(one.root - other.root) for one, other in pairwise(digits)]
+    if len(digits) == 5:
+        return digits if first.width * gaps[0] > last.width * gaps[-1] else digits[::-1]
+    if max(gaps) > _UNEVEN * min(gaps):  # one of the four is the thumb, or two are touching
+        raise Retry(Reason.SPREAD_FINGERS)
+    return digits if first.length > last.length else digits[::-1]
+
+
+def _valley(contour: np.ndarray, one: _Digit, other: _Digit) -> complex:
+    """The contour's deepest point between two digits, along their mean direction."""
+    between = contour[min(one.tip, other.tip) : max(one.tip, other.tip) + 1]
+    return complex(between[(between / (one.direction + other.direction)).real.argmin()])
