@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from handid.decision import Refusal, Unfit
 from handid.liveness import looks_live
 from handid.locate.quality import check_enrolment_quality
-from handid.palm.probe import likeness, line_codes
+from handid.palm.compare import SAME_HAND, likeness, lines_of
 from handid.sample import Sample
-
-_SAME_HAND = 4.5
 
 
 def check_enrolment(samples: Sequence[Sample]) -> None:
@@ -32,6 +30,4 @@ def check_enrolment(samples: Sequence[Sample]) -> None:
 
 
 def _same_hand(one: Sample, other: Sample) -> bool:
-    return all(
-        likeness(code, line_codes(other)[band]) >= _SAME_HAND for band, code in line_codes(one).items()
-    )
+    return all(likeness(code, lines_of(other)[band]) >= SAME_HAND for band, code in lines_of(one).items())

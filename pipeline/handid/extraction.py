@@ -8,7 +8,7 @@ import numpy as np
 from handid.locate.frames import to_grey
 from handid.locate.quality import check_palm
 from handid.methods import method_named
-from handid.palm.probe import line_codes
+from handid.palm.compare import lines_of
 from handid.retry import Reason, Retry
 from handid.sample import CROP_SIZE, Band, Palm, Sample
 
@@ -42,7 +42,7 @@ def extract_palm(ir: np.ndarray | None = None, visible: np.ndarray | None = None
     for band, palm in palms.items():
         check_palm(palm, band)
     sample = Sample(palms)
-    line_codes(sample)
+    lines_of(sample)
     return sample
 
 

@@ -1,72 +1,147 @@
-"""The default method: line codes of the palm in each band, matched elastically."""
+"""The default method: line codes of the palm in each band, matched elastically and fused with the shape."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handid.chance import Tail
-from handid.decision import Decision
+from handid.decision import Decision, Refusal
 from handid.locate.reading import read_hand
 from handid.methods.base import FUSED, Attempt
+from handid.methods.fusion import SHAPE_SIZE, STRANGERS, fused, shape_distance, shape_of
 from handid.methods.verdict import verdict
-from handid.palm.elastic import as_windows
-from handid.palm.index import PalmIndex
-from handid.palm.lines import CODE_BYTES, LineCode
-from handid.palm.probe import line_codes
-from handid.sample import BANDS, Sample
+from handid.palm.compare import SAME_HAND, lines_of
+from handid.palm.index import CODE_WORDS, PalmIndex, encode
+from handid.palm.lines import Lines
+from handid.palm.stack import stacked
+from handid.sample import BANDS, Band, Sample
 
-TAIL = Tail(3.8, 3e-3, 0.27)
+if TYPE_CHECKING:
+    from handid.locate.offset import CameraOffset
+
+_SHAPE_BYTES = 4 * SHAPE_SIZE
+_BAND_CODE = np.dtype([("band", "<u8"), ("words", "<u8", CODE_WORDS)])
+# A look's chance is split among its readings: the frame as cut, two other cuts, and the stack of frames.
+_MAIN_SHARE, _OTHER_SHARE, _MAX_ALTERNATES = 0.7, 0.1, 2
+
+Probe = Mapping[Band, Lines]
 
 
 class DefaultMethod:
-    coder = "lines-0"
+    coder = "lines-1"
 
     def __init__(self) -> None:
         self._indexes = {band: PalmIndex() for band in BANDS}
-        self._keys: set[str] = set()
+        self._shapes: dict[str, np.ndarray] = {}
+        self._samples = 0
 
     @staticmethod
-    def extract(ir: np.ndarray | None, visible: np.ndarray | None, offset: Any = None) -> Sample:
+    def extract(
+        ir: np.ndarray | None, visible: np.ndarray | None, offset: "CameraOffset | None" = None
+    ) -> Sample:
         sample = read_hand(ir, visible, offset)
-        line_codes(sample)
+        lines_of(sample)
+        shape_of(sample)
         return sample
 
     def encode(self, sample: Sample) -> bytes:
-        return b"".join(
-            bytes([BANDS.index(band)]) + code.to_bytes() for band, code in line_codes(sample).items()
-        )
+        bands = [(BANDS.index(band), encode(lines)) for band, lines in lines_of(sample).items()]
+        return shape_of(sample).tobytes() + np.array(bands, _BAND_CODE).tobytes()
 
     def add(self, key: str, codes: Sequence[bytes]) -> None:
-        self._keys.add(key)
-        for code in codes:
-            for at in range(0, len(code), CODE_BYTES + 1):
-                self._indexes[BANDS[code[at]]].add(
-                    key, LineCode.from_bytes(code[at + 1 : at + 1 + CODE_BYTES])
-                )
+        shapes = np.array([np.frombuffer(code, np.float32, SHAPE_SIZE) for code in codes])
+        palms = np.frombuffer(b"".join(code[_SHAPE_BYTES:] for code in codes), _BAND_CODE)
+        for band, words in zip(palms["band"].tolist(), palms["words"], strict=True):
+            self._indexes[BANDS[band]].add(key, words)
+        self._shapes[key] = shapes
+        self._samples += len(shapes)
 
     def remove(self, key: str) -> None:
-        self._keys.remove(key)
+        self._samples -= len(self._shapes.pop(key))
         for index in self._indexes.values():
             index.remove(key)
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
-        out: dict[str, dict[str, float]] = {}
-        for band, code in line_codes(sample).items():
-            index = self._indexes[band]
-            out[band] = dict.fromkeys(self._keys, 0.0) | index.best_scores(
-                as_windows(code.fine), index.all_rows()
-            )
-        return {
-            FUSED: {key: sum(s[key] for s in out.values()) / max(len(out), 1) for key in self._keys},
-            **out,
-        }
+        probe, shape = lines_of(sample), shape_of(sample)
+        readings = [probe, *map(lines_of, sample.alternates[:_MAX_ALTERNATES])]
+        palms: dict[Band, dict[str, float]] = {}
+        for band in probe:
+            searches = [self._indexes[band].search(reading[band], shortlist=False) for reading in readings]
+            palms[band] = {key: max(found[key] for found in searches) for key in searches[0]}
+        totals, shapes = {}, {}
+        for key, enrolled in self._shapes.items():
+            distance = np.nan if np.isnan(shape[0]) else shape_distance(shape, enrolled)
+            shared = {band: found[key] for band, found in palms.items() if key in found}
+            totals[key] = fused(shared, probe, distance) if shared else 0.0
+            shapes[key] = -1.0 if np.isnan(distance) else -distance
+        singles = {f"{band} palm": dict.fromkeys(totals, 0.0) | found for band, found in palms.items()}
+        return {FUSED: totals, **singles, **({} if sample.outline is None else {"geometry": shapes})}
 
     def decide(self, sample: Sample, attempt: Attempt) -> Decision:
-        found: dict[str, list[float]] = {}
-        for band, code in line_codes(sample).items():
-            index, windows = self._indexes[band], as_windows(code.fine)
-            for key, score in index.best_scores(windows, index.shortlist(code.coarse, 48)).items():
-                found.setdefault(key, []).append(score)
-        scores = {key: min(s) + 2 * (len(s) - 1) for key, s in found.items() if len(s) == len(sample.palms)}
-        return verdict(scores, TAIL.threshold(attempt.chance / len(self._keys)), attempt.people)
+        refusals = []
+        for probe, share in _readings(sample, attempt):
+            threshold = STRANGERS.threshold(share * attempt.chance / self._samples)
+            decision = self._judge(probe, shape_of(sample), threshold, attempt.people)
+            if decision.refusal != Refusal.NO_MATCH:
+                return decision
+            refusals.append(decision)
+        return refusals[0]
+
+    def _judge(
+        self, probe: Probe, shape: np.ndarray, threshold: float, people: Mapping[str, str]
+    ) -> Decision:
+        candidates, nearest = self._candidates(probe)
+        # Every band must match by itself: neither the shape nor the other band can carry a stranger's.
+        totals = {
+            key: fused(scores, probe, shape_distance(shape, self._shapes[key]))
+            for key, scores in candidates.items()
+            if min(scores.values()) >= SAME_HAND
+        }
+        decision = verdict(totals, threshold, people)
+        if decision.key is not None and self._bands_crossed(probe, decision.key, candidates[decision.key]):
+            return replace(decision, key=None, refusal=Refusal.SPOOF)
+        return decision if totals else replace(decision, score=nearest)
+
+    def _candidates(self, probe: Probe) -> tuple[dict[str, dict[Band, float]], float]:
+        """Hands that match in some band, with their scores in each; and the best score among the rest."""
+        candidates: dict[str, dict[Band, float]] = {}
+        nearest = 0.0
+        for band, lines in probe.items():
+            # A hand that is in both indexes needs finding only once.
+            if candidates and all(len(index) == self._samples for index in self._indexes.values()):
+                break
+            for key, score in self._indexes[band].search(lines).items():
+                if score >= SAME_HAND:
+                    candidates.setdefault(key, {})[band] = score
+                else:
+                    nearest = max(nearest, score)
+        for key, scores in candidates.items():
+            for band, lines in probe.items():
+                if band not in scores and key in self._indexes[band]:
+                    scores[band] = self._indexes[band].score(lines, key)
+        return candidates, nearest
+
+    def _bands_crossed(self, probe: Probe, key: str, scores: Mapping[Band, float]) -> bool:
+        """A print of one band shows that band to both cameras, so the other resembles the wrong template."""
+        if len(scores) < len(BANDS):
+            return False
+        return any(
+            self._indexes[other].score(probe[band], key) > scores[band]
+            for band, other in zip(BANDS, reversed(BANDS), strict=True)
+        )
+
+
+def _readings(sample: Sample, attempt: Attempt) -> Iterator[tuple[Probe, float]]:
+    """What to judge, best first, each with its share of the chance. Later ones are made only when needed."""
+    probe = lines_of(sample)
+    earlier: list[Probe] = [
+        frame for frame in attempt.memory.get("frames", ()) if frame.keys() == probe.keys()
+    ]
+    attempt.memory["frames"] = [*earlier, probe]
+    yield probe, _MAIN_SHARE
+    for alternate in sample.alternates[:_MAX_ALTERNATES]:
+        yield lines_of(alternate), _OTHER_SHARE
+    stacks = {band: stacked(lines, [frame[band] for frame in earlier]) for band, lines in probe.items()}
+    if any(stacks.values()):
+        yield {band: stack or probe[band] for band, stack in stacks.items()}, _OTHER_SHARE

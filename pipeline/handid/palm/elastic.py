@@ -1,96 +1,223 @@
-"""The elastic matcher: blocks of a code may drift apart, at a price, to follow a palm that bends."""
+"""The elastic matcher: blocks of a template may drift apart, at a price, to follow a palm that bends.
+
+A first look tries every block at every shift. A second look bends the probe along the shifts that the
+first found, and matches again at half the step. Scores are in strangers' deviations, measured on the same
+pair at its wrong shifts, so that one threshold serves any camera: strangers score about 0 to 4 and the
+right palm 7 to 35. Higher is more alike.
+"""
 
 import numpy as np
 from numba import njit
 
 from handid.palm.bits import LANES, WORDS, agreement
-from handid.palm.lines import CELLS
+from handid.palm.lines import CELLS, SIZE
 
 BLOCK = WORDS  # cells a side
 BLOCKS = CELLS // BLOCK  # blocks a side
-CODE_WORDS = BLOCKS**2 * 2 * WORDS
+TEMPLATE_WORDS = BLOCKS**2 * 2 * WORDS
+TERMS = 6  # a warp is (TERMS, 2): px moved in x and y for each of 1, u, v, uu, uv, vv, with u and v in -1..1
 
-_REACH = 7  # cells that a block may move each way
+_REACH = 7  # steps that a block may move each way
 _ROWS = 2 * _REACH + 1
-_STRIDE = CELLS + LANES - BLOCK
-# A block's gains lie flat, a row of LANES for each vertical shift, with a fence all round.
+# A block's gains lie flat, a row of LANES for each vertical shift, inside a fence. Each row's last lane
+# keeps the rows apart.
 _FIRST = 2 * LANES + 2
-_SHIFTS = _ROWS * LANES
-_SPAN = _SHIFTS + 2 * _FIRST
-_FENCE = -12000
-_PRICE = 12  # bits, for each cell between neighbouring blocks
-_STRANGER_GAIN = 1.9
+_LAST = _FIRST + _ROWS * LANES
+_SPAN = _LAST + _FIRST
+_FENCE = -500
+_PRICE, _HALF_STEP_PRICE = 12, 8  # bits, for each step between neighbouring blocks
+_FREE_GAIN = 1.4  # deviations that the search wins on each block of a stranger
+_LEAST_VARIANCE = 2000.0  # bits squared, about two blocks' worth: a sliver of overlap proves nothing
+_STIFFNESS = (1e-6, 0.02, 0.02, 0.3, 0.3, 0.3)  # of each term of a warp
+
+_MIDDLE = BLOCKS // 2
+_ROOT = _MIDDLE * BLOCKS + _MIDDLE
 
 
-def as_blocks(code: np.ndarray) -> np.ndarray:
-    """A fine code laid out as a template: CODE_WORDS uint64, block after block."""
-    return code.view(np.uint64).reshape(2, BLOCKS, BLOCK, BLOCKS).transpose(1, 3, 0, 2).ravel()
+def _tree() -> np.ndarray:
+    """(block, parent) pairs, leaves first: along each row to the middle column, then along that."""
+    inward = [(n, n + 1) for n in range(_MIDDLE)] + [(n, n - 1) for n in range(BLOCKS - 1, _MIDDLE, -1)]
+    rows = [(y * BLOCKS + x, y * BLOCKS + to) for y in range(BLOCKS) for x, to in inward]
+    return np.array(rows + [(y * BLOCKS + _MIDDLE, to * BLOCKS + _MIDDLE) for y, to in inward])
 
 
-def as_windows(code: np.ndarray) -> np.ndarray:
-    """A fine code laid out as a probe: the word of BLOCK cells that starts at each cell."""
-    padded = np.zeros((2, CELLS + 2 * _REACH, _STRIDE + BLOCK), np.uint8)
-    padded[:, _REACH : _REACH + CELLS, _REACH : _REACH + CELLS] = code
-    words = np.ndarray((*padded.shape[:2], _STRIDE), np.uint64, padded, strides=padded.strides)
-    return words.reshape(2, -1)
+_TREE = _tree()
+
+
+def as_template(code: np.ndarray) -> np.ndarray:
+    """A line code as TEMPLATE_WORDS uint64, block after block."""
+    words = code[:, ::2, ::2].copy().view(np.uint64)
+    return words.reshape(2, BLOCKS, BLOCK, BLOCKS).transpose(1, 3, 0, 2).ravel()
 
 
 @njit(cache=True, nogil=True)
-def elastic_parts(windows: np.ndarray, templates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    out = np.zeros((len(rows), 6), np.float32)
+def first_looks(code: np.ndarray, warps: np.ndarray, templates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Scores of a line code under each warp against each of `templates[rows]`: (warps, rows)."""
+    scores = np.empty((len(warps), len(rows)))
     gains = np.full((BLOCKS * BLOCKS, _SPAN), _FENCE, np.int16)
-    scratch = np.full(_SPAN, _FENCE, np.int16)
-    middle = BLOCKS // 2
-    for n, row in enumerate(rows):
-        for block in range(BLOCKS * BLOCKS):
-            corner = (block // BLOCKS * _STRIDE + block % BLOCKS) * BLOCK
-            first = row * CODE_WORDS + block * 2 * WORDS
-            for dy in range(_ROWS):
-                to = block * _SPAN + _FIRST + dy * LANES
-                agreement(windows, corner + dy * _STRIDE, _STRIDE, templates, first, gains, to)
-            total = squares = np.int32(0)
-            for shift in range(_FIRST, _FIRST + _SHIFTS):
-                gain = np.int32(gains[block, shift])
-                total = np.int32(total + gain)
-                squares = np.int32(squares + np.int32(gain * gain))
-            mean = total / _SHIFTS
-            variance = squares / _SHIFTS - mean * mean
-            out[n, 1] += mean
-            out[n, 2] += np.sqrt(variance)
-            out[n, 3] += variance
-            out[n, 4] += squares / _SHIFTS
-            for dy in range(_ROWS):
-                gains[block, _FIRST + dy * LANES + LANES - 1] = -500
-        for y in range(BLOCKS):
-            for x in range(middle):
-                _pass_on(gains, y * BLOCKS + x, y * BLOCKS + x + 1, scratch)
-            for x in range(BLOCKS - 1, middle, -1):
-                _pass_on(gains, y * BLOCKS + x, y * BLOCKS + x - 1, scratch)
-        for y in range(middle):
-            _pass_on(gains, y * BLOCKS + middle, (y + 1) * BLOCKS + middle, scratch)
-        for y in range(BLOCKS - 1, middle, -1):
-            _pass_on(gains, y * BLOCKS + middle, (y - 1) * BLOCKS + middle, scratch)
-        best = np.int16(_FENCE)
-        for shift in range(_FIRST, _FIRST + _SHIFTS):
-            best = max(best, gains[middle * BLOCKS + middle, shift])
-        out[n, 0] = best
-    return out
+    for w in range(len(warps)):
+        windows = _windows(code, warps[w], np.intp(1))
+        for n in range(len(rows)):
+            _fill_gains(windows, templates[rows[n]], np.intp(1), gains)
+            expected, deviation = _by_chance(gains)
+            scores[w, n] = (_best_total(gains, np.int16(_PRICE)) - expected) / deviation
+    return scores
 
 
 @njit(cache=True, nogil=True)
-def _pass_on(gains: np.ndarray, source: int, target: int, scratch: np.ndarray) -> None:
-    """Add to each shift of a block the best that its neighbour can gain from there."""
-    near, far = np.int16(_PRICE), np.int16(_PRICE * 5 // 2)
-    own, sums = gains[source], gains[target]
-    for i in range(_FIRST, _FIRST + _SHIFTS):
-        one, two = np.int16(max(own[i - 1], own[i + 1]) - near), np.int16(max(own[i - 2], own[i + 2]) - far)
-        scratch[i] = max(own[i], max(one, two))
-    for i in range(_FIRST, _FIRST + _SHIFTS):
-        one = np.int16(max(scratch[i - LANES], scratch[i + LANES]) - near)
-        two = np.int16(max(scratch[i - 2 * LANES], scratch[i + 2 * LANES]) - far)
-        sums[i] += max(scratch[i], max(one, two))
+def second_look(code: np.ndarray, start: np.ndarray, template: np.ndarray) -> tuple[float, np.ndarray]:
+    """The score once the probe is bent to fit, and the warp from template to probe."""
+    gains = np.full((BLOCKS * BLOCKS, _SPAN), _FENCE, np.int16)
+    warp, expected, deviation = start, 0.0, 1.0
+    for _ in range(3):
+        _fill_gains(_windows(code, warp, np.intp(1)), template, np.intp(1), gains)
+        expected, deviation = _by_chance(gains)
+        own = gains.copy()
+        _best_total(gains, np.int16(_PRICE))
+        warp = _fitted(warp, _chosen_shifts(gains), own)
+    _fill_gains(_windows(code, warp, np.intp(2)), template, np.intp(2), gains)
+    return (_best_total(gains, np.int16(_HALF_STEP_PRICE)) - expected) / deviation, warp
 
 
-def elastic_scores(windows: np.ndarray, templates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    gain, mean, spread, variance = elastic_parts(windows, templates, rows).T[:4]
-    return (gain - mean - 1.4 * spread) / np.sqrt(variance + 2000)
+@njit(cache=True, nogil=True)
+def warped(warp: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """Where a template's pixel lies in the probe."""
+    u, v = (x - CELLS) / CELLS, (y - CELLS) / CELLS
+    return (
+        x
+        + warp[0, 0]
+        + u * (warp[1, 0] + u * warp[3, 0] + v * warp[4, 0])
+        + v * (warp[2, 0] + v * warp[5, 0]),
+        y
+        + warp[0, 1]
+        + u * (warp[1, 1] + u * warp[3, 1] + v * warp[4, 1])
+        + v * (warp[2, 1] + v * warp[5, 1]),
+    )
+
+
+@njit(cache=True, nogil=True)
+def _windows(code: np.ndarray, warp: np.ndarray, steps: int) -> np.ndarray:
+    """The warped probe, `steps` to a cell, as the word of BLOCK cells that starts at each step."""
+    side, stride, pitch = CELLS * steps + 2 * _REACH, CELLS * steps + LANES, 2 // steps
+    words = np.zeros((2, side * stride), np.uint64)
+    for row in range(side):
+        for column in range(side - 1, -1, -1):
+            x, y = warped(warp, float((column - _REACH) * pitch), float((row - _REACH) * pitch))
+            at = row * stride + column
+            seen = -0.5 <= x < SIZE - 0.5 and -0.5 <= y < SIZE - 0.5
+            for plane in range(2):
+                cell = code[plane, np.uint32(y + 0.5), np.uint32(x + 0.5)] if seen else np.uint8(0)
+                words[plane, np.uint32(at)] = words[plane, np.uint32(at + steps)] << np.uint64(8) | cell
+    return words
+
+
+@njit(cache=True, nogil=True)
+def _fill_gains(windows: np.ndarray, template: np.ndarray, steps: int, gains: np.ndarray) -> None:
+    stride = CELLS * steps + LANES
+    for block in range(BLOCKS * BLOCKS):
+        corner = (block // BLOCKS * stride + block % BLOCKS) * BLOCK * steps
+        for dy in range(_ROWS):
+            to = block * _SPAN + _FIRST + dy * LANES
+            agreement(windows, corner + dy * stride, stride * steps, template, block * 2 * WORDS, gains, to)
+
+
+@njit(cache=True, nogil=True)
+def _moments(gains: np.ndarray, block: int) -> tuple[float, float]:
+    total = squares = np.int32(0)
+    for shift in range(_FIRST, _LAST):
+        gain = np.int32(gains[block, shift])
+        total, squares = np.int32(total + gain), np.int32(squares + np.int32(gain * gain))
+    mean = total / (_LAST - _FIRST)
+    return mean, max(squares / (_LAST - _FIRST) - mean * mean, 0.0)
+
+
+@njit(cache=True, nogil=True)
+def _by_chance(gains: np.ndarray) -> tuple[float, float]:
+    """What a stranger with this much overlap and this kind of texture would total, and its deviation."""
+    expected, spread = 0.0, _LEAST_VARIANCE
+    for block in range(BLOCKS * BLOCKS):
+        mean, variance = _moments(gains, block)
+        expected += mean + _FREE_GAIN * np.sqrt(variance)
+        spread += variance
+    return expected, np.sqrt(spread)
+
+
+@njit(cache=True, nogil=True)
+def _best_total(gains: np.ndarray, price: int) -> int:
+    """Dynamic programming over the tree. Each block's gains come to include those of its branch."""
+    near, far = np.int16(price), np.int16(price * 5 // 2)
+    across = np.full(_SPAN, _FENCE, np.int16)
+    for block in range(BLOCKS * BLOCKS):
+        for dy in range(_ROWS):
+            gains[block, _FIRST + dy * LANES + LANES - 1] = _FENCE
+    for edge in range(len(_TREE)):
+        own, sums = gains[_TREE[edge, 0]], gains[_TREE[edge, 1]]
+        for i in range(_FIRST, _LAST):
+            one = np.int16(max(own[i - 1], own[i + 1]) - near)
+            two = np.int16(max(own[i - 2], own[i + 2]) - far)
+            across[i] = max(own[i], max(one, two))
+        for i in range(_FIRST, _LAST):
+            one = np.int16(max(across[i - LANES], across[i + LANES]) - near)
+            two = np.int16(max(across[i - 2 * LANES], across[i + 2 * LANES]) - far)
+            sums[i] += max(across[i], max(one, two))
+    best = np.int16(_FENCE)
+    for shift in range(_FIRST, _LAST):
+        best = max(best, gains[_ROOT, shift])
+    return int(best)
+
+
+@njit(cache=True, nogil=True)
+def _chosen_shifts(totals: np.ndarray) -> np.ndarray:
+    """Walk back from the root: where each block lay in the best arrangement."""
+    shifts = np.full(BLOCKS * BLOCKS, _FIRST)
+    for shift in range(_FIRST, _LAST):
+        if totals[_ROOT, shift] > totals[_ROOT, shifts[_ROOT]]:
+            shifts[_ROOT] = shift
+    prices = (0, _PRICE, _PRICE * 5 // 2)
+    for edge in range(len(_TREE) - 1, -1, -1):
+        block, parent = _TREE[edge, 0], _TREE[edge, 1]
+        best, shifts[block] = totals[block, shifts[parent]], shifts[parent]
+        for dy in range(-2, 3):
+            for dx in range(-2, 3):
+                shift = shifts[parent] + dy * LANES + dx
+                total = totals[block, shift] - prices[abs(dy)] - prices[abs(dx)]
+                if total > best and _FIRST <= shift < _LAST:
+                    best, shifts[block] = total, shift
+    return shifts
+
+
+@njit(cache=True, nogil=True)
+def _fitted(warp: np.ndarray, shifts: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The smooth warp that follows the blocks: least squares that trusts clear blocks and drops strays."""
+    fit = warp
+    for attempt in range(3):
+        system = np.zeros((TERMS, TERMS + 2))
+        for block in range(BLOCKS * BLOCKS):
+            x, y = (block % BLOCKS + 0.5) * 2 * BLOCK - 1, (block // BLOCKS + 0.5) * 2 * BLOCK - 1
+            dy, dx = divmod(shifts[block] - _FIRST, LANES)
+            to_x, to_y = warped(warp, x + 2 * (dx - _REACH), y + 2 * (dy - _REACH))
+            clarity = max(gains[block, shifts[block]], 0) / (np.sqrt(_moments(gains, block)[1]) + 10)
+            weight = clarity * clarity / 6 + 1e-3
+            if attempt:
+                fit_x, fit_y = warped(fit, x, y)
+                weight /= 1 + ((fit_x - to_x) ** 2 + (fit_y - to_y) ** 2) / 4
+            u, v = (x - CELLS) / CELLS, (y - CELLS) / CELLS
+            terms = (1.0, u, v, u * u, u * v, v * v, to_x - x, to_y - y)
+            for i in range(TERMS):
+                for j in range(TERMS + 2):
+                    system[i, j] += weight * terms[i] * terms[j]
+        for i in range(TERMS):
+            system[i, i] += _STIFFNESS[i]
+        fit = _solved(system)
+    return fit
+
+
+@njit(cache=True, nogil=True)
+def _solved(system: np.ndarray) -> np.ndarray:
+    """Gauss-Jordan on a positive definite system. LAPACK would cost every command the import of scipy."""
+    for pivot in range(TERMS):
+        for row in range(TERMS):
+            factor = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
+            for column in range(TERMS + 2):
+                system[row, column] -= factor * system[pivot, column]
+    return system[:, TERMS:].copy()

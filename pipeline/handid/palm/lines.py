@@ -1,4 +1,8 @@
-"""Line codes: where a palm's creases and veins lie, and which way they run."""
+"""Line codes: where a palm's creases and veins lie, and which way they run.
+
+A code is a (2, rows, columns) uint8 array with a bit for each of eight filters. Plane 0 holds the signs of
+the responses and plane 1 says which are strong enough to count, so flat skin agrees with nothing.
+"""
 
 from dataclasses import dataclass
 
@@ -8,93 +12,127 @@ from numba import njit
 
 from handid.sample import CROP_SIZE, Palm
 
-CELLS = 48  # a cell is 4 px of the crop, and one byte of the code: a bit for each direction
+SIZE = CROP_SIZE // 2  # px a side of the working image; every length below is in these
+CELLS = SIZE // 2  # a template keeps the code of every second pixel
 COARSE_CELLS = CELLS // 2
-DIRECTIONS = 8
 
-_WORK_SIZE = CROP_SIZE // 2
+_SHADING_SIGMA = 3.5
+_CONTRAST_SIGMA = 3.0
 _RADIUS = 4
-_WAVELENGTH, _SIGMA_ACROSS, _SIGMA_ALONG = 5.0, 1.3, 1.95  # px at the working size
-_SHADING_SIGMA = 4.0
-_FLAT = 0.5  # of the palm's median line energy: fainter cells lose their bits
-_STRONG = 0.4
+_SIGMA_ACROSS, _SIGMA_ALONG = 1.5, 2.1
+_LINE_WAVELENGTH, _EDGE_WAVELENGTH = 4.5, 5.5
+_DIRECTIONS = 4  # of line filters, and as many edge filters between them
+_STRONG = 0.3  # of the pixel's RMS response
 _LOG = np.log(np.arange(256, dtype=np.float32) + 8)
+_FAINTEST = 1e-4  # in log light: below this is rounding error, not skin
 
 
 @dataclass(frozen=True, eq=False)
-class LineCode:
-    """Two ternary codes of one palm. Plane 0 holds signs; plane 1 says which signs are strong."""
+class Lines:
+    """One palm, ready to be a probe or to give a template."""
 
-    fine: np.ndarray  # (2, CELLS, CELLS) uint8
-    coarse: np.ndarray  # (2, COARSE_CELLS, COARSE_CELLS) uint8, the same filters an octave lower
-
-    def to_bytes(self) -> bytes:
-        return self.fine.tobytes() + self.coarse.tobytes()
+    detail: np.ndarray  # (SIZE, SIZE) float32 at even contrast, 0 off the palm
+    inside: np.ndarray  # (SIZE, SIZE) uint8, 1 where the code counts
+    code: np.ndarray  # (2, SIZE, SIZE)
+    coarse: np.ndarray  # (2, COARSE_CELLS, COARSE_CELLS), the same filters an octave lower
 
     @classmethod
-    def from_bytes(cls, data: bytes | memoryview) -> "LineCode":
-        fine, coarse = np.split(np.frombuffer(data, np.uint8), [2 * CELLS**2])
-        return cls(fine.reshape(2, CELLS, CELLS), coarse.reshape(2, COARSE_CELLS, COARSE_CELLS))
+    def of_palm(cls, palm: Palm) -> "Lines":
+        """Gain, shading and whatever lies off the hand leave no mark."""
+        light = cv2.resize(cv2.LUT(palm.image, _LOG), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+        valid = np.floor(
+            cv2.resize(palm.valid.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+        )
+        shading = _blurred(light * valid, _SHADING_SIGMA) / (_blurred(valid, _SHADING_SIGMA) + 1e-9)
+        inside = cv2.erode(valid.astype(np.uint8), np.ones((3, 3), np.uint8))
+        return cls.of_detail((light - shading) * valid, inside)
 
+    @classmethod
+    def of_detail(cls, detail: np.ndarray, inside: np.ndarray) -> "Lines":
+        # Even contrast stops the principal lines, which strangers share, from drowning the fine ones.
+        energy = _blurred(detail * detail, _CONTRAST_SIGMA)
+        sampled = energy[::4, ::4][inside[::4, ::4] > 0]
+        typical = float(np.sort(sampled)[len(sampled) // 2]) if len(sampled) else 0.0
+        detail = detail / np.sqrt(energy + np.float32(0.1 * typical + _FAINTEST**2))
+        coarse = _coded(2 * cv2.pyrDown(detail), inside[::2, ::2].copy())
+        return cls(detail, inside, _coded(detail, inside), coarse[:, ::2, ::2].copy())
 
-CODE_BYTES = 2 * (CELLS**2 + COARSE_CELLS**2)
-
-
-def line_code(palm: Palm) -> LineCode:
-    """Code a crop. Gain, shading and whatever lies off the hand leave no mark."""
-    size = (_WORK_SIZE, _WORK_SIZE)
-    light = cv2.resize(cv2.LUT(palm.image, _LOG), size, interpolation=cv2.INTER_AREA)
-    valid = np.floor(cv2.resize(palm.valid.astype(np.float32), size, interpolation=cv2.INTER_AREA))
-    shading = cv2.GaussianBlur(light * valid, (0, 0), _SHADING_SIGMA)
-    detail = (light - shading / (cv2.GaussianBlur(valid, (0, 0), _SHADING_SIGMA) + 1e-6)) * valid
-    inside = cv2.erode(valid, np.ones((3, 3), np.uint8))
-    return LineCode(_code(detail, inside), _code(cv2.pyrDown(detail), inside[::2, ::2]))
+    @property
+    def area(self) -> float:
+        """The share of the crop that is coded."""
+        return cv2.countNonZero(self.inside) / self.inside.size
 
 
 def code_picture(palm: Palm) -> np.ndarray:
-    """The code as a BGR image: hue is a dark line's direction, and black is no line."""
-    signs, strong = line_code(palm).fine
-    dark = np.unpackbits((~signs & strong)[..., None], axis=2, bitorder="little")
-    direction = dark @ np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
+    """A template's code as a BGR image: hue is a dark line's direction, and black is no line."""
+    signs, strong = Lines.of_palm(palm).code[:, ::2, ::2]
+    dark = np.unpackbits((~signs & strong)[..., None], axis=2, count=_DIRECTIONS, bitorder="little")
+    direction = dark @ np.exp(2j * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS)
     hue = np.angle(direction) % (2 * np.pi) * 90 / np.pi
-    value = np.minimum(dark.sum(axis=2) * 50, 255)
-    colours = np.dstack([hue, np.minimum(np.abs(direction) * 90, 255), value]).astype(np.uint8)
-    return cv2.cvtColor(colours, cv2.COLOR_HSV2BGR)
+    colours = np.dstack([hue, np.abs(direction) * 170, np.minimum(dark.sum(axis=2) * 110, 255)])
+    return cv2.cvtColor(colours.astype(np.uint8), cv2.COLOR_HSV2BGR)
 
 
-def _filters() -> np.ndarray:
-    """Zero-mean even Gabor filters, one row for each direction."""
-    y, x = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1].reshape(2, -1)
-    angle = np.pi * np.arange(DIRECTIONS)[:, None] / DIRECTIONS
+def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
+    side = 2 * round(2.5 * sigma) + 1
+    return cv2.GaussianBlur(image, (side, side), sigma)
+
+
+def _gabor(angle: float, edge: bool) -> np.ndarray:
+    """A unit filter that is blind to even light (a line filter) or to a ramp (an edge filter)."""
+    y, x = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1]
     across, along = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
     window = np.exp(-0.5 * ((across / _SIGMA_ACROSS) ** 2 + (along / _SIGMA_ALONG) ** 2))
-    wave = np.cos(2 * np.pi * across / _WAVELENGTH)
-    filters = window * (wave - np.average(wave, axis=1, weights=window, keepdims=True))
-    return (filters / np.linalg.norm(filters, axis=1, keepdims=True)).astype(np.float32)
+    if edge:
+        wave, ignored = np.sin(2 * np.pi * across / _EDGE_WAVELENGTH), across
+    else:
+        wave, ignored = np.cos(2 * np.pi * across / _LINE_WAVELENGTH), np.ones_like(across)
+    kernel = window * (wave - ignored * np.sum(window * wave * ignored) / np.sum(window * ignored**2))
+    return kernel.ravel() / np.linalg.norm(kernel)
 
 
-_FILTERS = _filters()
+_FILTERS = np.array(
+    [
+        _gabor(np.pi * (n + edge / 2) / _DIRECTIONS, edge)
+        for edge in (False, True)
+        for n in range(_DIRECTIONS)
+    ],
+    np.float32,
+)
 
 
-def _code(detail: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    side = len(detail) // 2
-    padded = cv2.copyMakeBorder(detail, *[_RADIUS] * 4, cv2.BORDER_CONSTANT)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side * 2 - 1,) * 2)[:-1, :-1, ::2, ::2]
-    responses = _FILTERS @ windows.reshape(-1, side * side)
-    energy = np.mean(responses**2, axis=0)
-    counted = inside[::2, ::2].ravel() > 0
-    typical = np.median(energy[counted]) if counted.any() else 0.0
-    # The floor keeps rounding error in a blank palm from passing for lines.
-    bar = np.where(counted, _STRONG * np.sqrt(energy + _FLAT * typical) + 1e-5, np.inf)
-    return _pack(responses, bar.astype(np.float32)).reshape(2, side, side)
+def _coded(detail: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    return _filter_and_pack(cv2.copyMakeBorder(detail, *[_RADIUS] * 4, cv2.BORDER_CONSTANT), inside, _FILTERS)
 
 
 @njit(cache=True, nogil=True)
-def _pack(responses: np.ndarray, bar: np.ndarray) -> np.ndarray:
-    code = np.zeros((2, len(bar)), np.uint8)
-    for direction in range(DIRECTIONS):
-        for cell in range(len(bar)):
-            response = responses[direction, cell]
-            code[0, cell] |= np.uint8(response > 0) << direction
-            code[1, cell] |= np.uint8(abs(response) > bar[cell]) << direction
+def _filter_and_pack(padded: np.ndarray, inside: np.ndarray, filters: np.ndarray) -> np.ndarray:
+    size, taps = len(inside), 2 * _RADIUS + 1
+    code = np.zeros((2, size, size), np.uint8)
+    responses = np.empty((2 * _DIRECTIONS, size), np.float32)
+    folded, bar = np.empty((2, size), np.float32), np.empty(size, np.float32)
+    for y in range(size):
+        responses[:] = 0
+        # Line filters are even and edge filters odd, so opposite taps share one multiplication.
+        for tap in range(taps * taps // 2 + 1):
+            dy, dx = divmod(tap, taps)
+            one, opposite = padded[y + dy, dx:], padded[y + taps - 1 - dy, taps - 1 - dx :]
+            share = np.float32(0.5 if 2 * tap + 1 == taps * taps else 1.0)
+            for x in range(size):
+                folded[0, x], folded[1, x] = one[x] + opposite[x], one[x] - opposite[x]
+            for bit in range(2 * _DIRECTIONS):
+                weight, source, target = filters[bit, tap] * share, folded[bit // _DIRECTIONS], responses[bit]
+                for x in range(size):
+                    target[x] += weight * source[x]
+        for first in (0, _DIRECTIONS):
+            bar[:] = _DIRECTIONS / 2
+            for bit in range(first, first + _DIRECTIONS):
+                for x in range(size):
+                    bar[x] += responses[bit, x] * responses[bit, x]
+            for bit in range(first, first + _DIRECTIONS):
+                for x in range(size):
+                    response = responses[bit, x]
+                    strong = response * response > bar[x] * np.float32(_STRONG**2 / _DIRECTIONS)
+                    code[0, y, x] |= np.uint8(response > 0) << bit
+                    code[1, y, x] |= (np.uint8(strong) & inside[y, x]) << bit
     return code

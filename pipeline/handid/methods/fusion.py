@@ -1,0 +1,45 @@
+"""How the default method weighs its three kinds of evidence, and where it draws the line."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from handid.chance import Tail
+from handid.geometry.descriptors import BANDS_PER_FINGER, width_profile
+from handid.geometry.fingers import measure_fingers
+from handid.palm.lines import Lines
+from handid.sample import Band, Sample
+
+SHAPE_SIZE = 4 * BANDS_PER_FINGER
+
+# One stranger against one enrolled sample. It lies above the tail of every real set: see docs/accuracy.md.
+STRANGERS = Tail(knee=3.3, share=1e-3, decay=0.3)
+
+# The shape's say is about the log of its likelihood ratio, in decays of that tail, and capped.
+_SHAPE_DISTANCES, _SHAPE_BONUSES = (0.028, 0.045, 0.05), (0.8, 0.0, -0.25)
+
+
+def shape_of(sample: Sample) -> np.ndarray:
+    """(SHAPE_SIZE,) float32: log finger widths over lengths, less their mean. NaN without four whole fingers."""
+    if "shape" not in sample.features:
+        shape = np.full(SHAPE_SIZE, np.nan)
+        if sample.outline is not None:
+            shape = np.log(np.maximum(width_profile(measure_fingers(sample.outline)).ravel(), 1e-3))
+        sample.features["shape"] = (shape - shape.mean()).astype(np.float32)
+    return sample.features["shape"]
+
+
+def shape_distance(shape: np.ndarray, enrolled: np.ndarray) -> float:
+    """RMS distance to the nearest of a hand's shapes; NaN if either side has none."""
+    return float(np.sqrt(np.fmin.reduce(np.square(enrolled - shape).sum(axis=1)) / SHAPE_SIZE))
+
+
+def fused(palm_scores: Mapping[Band, float], probe: Mapping[Band, Lines], distance: float) -> float:
+    """The bands' scores averaged by the usable area of each, and nudged by the shape.
+
+    An average has no heavier a tail than its parts, however they are correlated, so one threshold holds
+    for one band or two.
+    """
+    weights = {band: probe[band].area + 1e-6 for band in palm_scores}
+    palm = sum(weights[band] * score for band, score in palm_scores.items()) / sum(weights.values())
+    return palm if np.isnan(distance) else palm + float(np.interp(distance, _SHAPE_DISTANCES, _SHAPE_BONUSES))
