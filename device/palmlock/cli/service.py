@@ -42,5 +42,6 @@ def _lines(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Enrolled", ", ".join((*counts, counted(state["admins"], "admin")))
     yield "Method", state["method"]
     yield "Clock", "synchronised" if state["clock_known"] else "unknown"
-    for label, field in (("Alarm", "alarms"), ("Fault", "faults"), ("Warning", "warnings")):
-        yield from ((label, text) for text in state.get(field, ()))
+    yield from (("Alarm", alarm) for alarm in state.get("alarms", ()))
+    yield from (("Fault", f"{name}: {detail}") for name, detail in state.get("fault_details", {}).items())
+    yield from (("Warning", warning) for warning in state["warnings"])

@@ -1,4 +1,4 @@
-"""Reads a backup's records back. A passphrase shows who made a file, not that it is sound, so all is checked."""
+"""Reads a backup's records back. A passphrase does not show that a file is sound, so all is checked."""
 
 import math
 import re

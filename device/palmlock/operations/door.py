@@ -74,6 +74,10 @@ class DoorOperations(Acting):
             "warnings": warnings,
         } | (door.status() if door else {})
 
+    def state(self) -> dict[str, Any]:
+        """The running door's part of status(), cheap enough to poll."""
+        return self._running().status() | {"people": len(self._site.roster.snapshot.people)}
+
     def unlock(self) -> None:
         self._running().unlock(self._actor)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from palmlock.settings.model import Settings
 
 Moment = tuple[float, bool]  # Unix time, and whether the clock was known
+_SYSTEM_CLOCK = SystemClock()
 
 
 class Site:
@@ -34,8 +34,8 @@ class Site:
         method: str = "default",
         stranger_chance: float = 1e-4,
         bands: frozenset[Band] = frozenset(),
-        wall: Callable[[], float] = time.time,
-        clock_known: Callable[[], bool] = SystemClock().synchronised,
+        wall: Callable[[], float] = _SYSTEM_CLOCK.wall,
+        clock_known: Callable[[], bool] = _SYSTEM_CLOCK.synchronised,
         time_zone: str | None = None,
         log_entries: int = 100_000,
     ) -> None:
@@ -50,8 +50,7 @@ class Site:
         self._zone = ZoneInfo(time_zone) if time_zone else None
 
     @classmethod
-    def configured(cls, store: Store, settings: Settings, clock: Clock | None = None) -> Site:
-        clock = clock or SystemClock()
+    def configured(cls, store: Store, settings: Settings, clock: Clock = _SYSTEM_CLOCK) -> Site:
         return cls(
             store,
             method=settings.recognition.method,

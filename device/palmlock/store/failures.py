@@ -38,7 +38,7 @@ _SYSTEM = {errno.ENOSPC: Failure.FULL, errno.EDQUOT: Failure.FULL, errno.EIO: Fa
 _WORDING = {
     Failure.FULL: "the disk that holds {path} is full",
     Failure.READ_ONLY: "cannot open or write {path} ({cause}): check the disk and permissions, or use sudo",
-    Failure.DAMAGED: "{path} is damaged ({cause}): move it aside and restore a backup",
+    Failure.DAMAGED: "{path} is damaged ({cause}): stop the door, move the file aside and restore a backup",
     Failure.BUSY: "{path} is in use by another program",
 }
 

@@ -29,7 +29,7 @@ class Key:
         except FileNotFoundError:
             raise StoreError(
                 Failure.KEY,
-                f"the store's key {path} is missing: put it back, or move the store aside and restore a backup",
+                f"the store's key {path} is missing: put it back, or move the store aside and restore",
             ) from None
         except OSError as error:
             raise StoreError(Failure.KEY, f"cannot read the store's key {path}: {error.strerror}") from None

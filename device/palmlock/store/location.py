@@ -26,7 +26,7 @@ class Location:
 
     @classmethod
     def of(cls, settings: StoreSettings | None = None) -> Location:
-        """This door's data. The key is the systemd credential, else the settings' file, else in the folder."""
+        """The key is the systemd credential, else the file that the settings name, else in the folder."""
         folder = data_folder()
         credentials = os.environ.get("CREDENTIALS_DIRECTORY")
         if credentials and os.path.lexists(Path(credentials, CREDENTIAL)):
