@@ -8,12 +8,17 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
 _TIME_ERROR = 5  # what adjtimex(2) returns while the kernel's clock is not synchronised
 _TIMEX_BYTES = 256  # room for a struct timex; all zero, it only reads
+_TIMESYNCD_STAMP = Path("/run/systemd/timesync/synchronized")
+_RTC = Path("/sys/class/rtc/rtc0/since_epoch")
+_RTC_TOLERANCE = 120.0
+_YEAR_2025 = 1_735_689_600
 
 
 class Mailbox(Protocol[T]):
@@ -68,6 +73,8 @@ class _Queue(Generic[T]):
 
 
 class SystemClock:
+    _was_set = False
+
     def now(self) -> float:
         return time.monotonic()
 
@@ -75,9 +82,11 @@ class SystemClock:
         return time.time()
 
     def synchronised(self) -> bool:
-        """Asks the kernel, so it holds for any time service."""
-        adjtimex = getattr(ctypes.CDLL(None), "adjtimex", None)
-        return adjtimex is not None and 0 <= adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES)) < _TIME_ERROR
+        """Once set, the clock stays good until the power goes, even if the network does first."""
+        self._was_set = (
+            self._was_set or _TIMESYNCD_STAMP.exists() or _kernel_is_synchronised() or _rtc_agrees()
+        )
+        return self._was_set
 
     def sleep(self, seconds: float) -> None:
         time.sleep(max(seconds, 0.0))
@@ -92,3 +101,17 @@ class SystemClock:
 
     def computing(self) -> AbstractContextManager[None]:
         return nullcontext()
+
+
+def _kernel_is_synchronised() -> bool:
+    adjtimex = getattr(ctypes.CDLL(None), "adjtimex", None)
+    return adjtimex is not None and 0 <= adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES)) < _TIME_ERROR
+
+
+def _rtc_agrees() -> bool:
+    """A real-time clock that lost power restarts from 1970, while the system resumes from a saved time."""
+    try:
+        kept = int(_RTC.read_text())
+    except (OSError, ValueError):
+        return False
+    return kept > _YEAR_2025 and abs(kept - time.time()) < _RTC_TOLERANCE

@@ -92,10 +92,19 @@ def subtract(lit: Frame, before: Frame, after: Frame) -> np.ndarray:
     ):
         raise Retry(Reason.HOLD_STILL)
 
-    remains = _DIFFERENCE.take(lit.image.astype(np.uint16) << 8 | ambient)
+    return _remains(lit.image, ambient, core | edge)
+
+
+def subtract_roughly(lit: Frame, unlit: Frame) -> np.ndarray:
+    """With one unlit frame, a moving hand's edge is not right."""
+    ambient = _image_like(lit, unlit)
+    return _remains(lit.image, ambient, cv2.blur(cv2.subtract(lit.image, ambient), (5, 5)) > NOISE)
+
+
+def _remains(lit: np.ndarray, ambient: np.ndarray, answered: np.ndarray) -> np.ndarray:
     # Opening drops the specks where noise passed for an answer.
-    answered = cv2.morphologyEx((core | edge).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    return remains * answered
+    answered = cv2.morphologyEx(answered.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    return _DIFFERENCE.take(lit.astype(np.uint16) << 8 | ambient) * answered
 
 
 def _exposed_like(lit: Frame, unlit: Frame) -> np.ndarray:

@@ -44,6 +44,7 @@ class Eye:
         self._glow = GlowWatch(optics.settings.ir.glow)
         self._resting: dict[Band, float] = dict.fromkeys(optics.settings.bands, 1.0)
         self._unlit: Frame | None = None
+        self._pulse: tuple[Frame, Frame]
         self._in_daylight = False
         self._next_pulse = 0.0
         self._visible_checked = -np.inf
@@ -56,20 +57,27 @@ class Eye:
         with self._cameras_open():
             self._next_pulse = self._clock.now() + self._interval
             before, lit = self._optics.unlit("ir"), self._optics.lit("ir")
-            present = self._find_hand(lit, before) is not None
-            if present and self._in_daylight:
+            self._pulse = lit, before
+            hand = self._find_hand(lit, before)
+            if hand is not None and self._in_daylight:
                 # Something that moves in the sun also differs between two frames, but not on both sides.
-                present = self._find_hand(lit, before, self._optics.unlit("ir")) is not None
+                hand = self._find_hand(lit, before, self._optics.unlit("ir"))
             glow = daylight.glow(lit, before)
-            if present:
+            if hand is not None:
                 self._glow.saw_hand(glow)
-            else:
-                self._rest("ir", before)
-                if self._glow.is_dark(glow):
-                    self._optics.check_not_swapped()
-                    raise CameraFault(Fault.UNLIT, "ir", "the infrared pulses no longer reach it")
-            self._check_visible(present)
-            return present
+                self._follow_palm("ir", lit, exposure.palm_level(lit, hand))
+                return True
+            self._rest("ir", before)
+            if self._glow.is_dark(glow):
+                self._optics.check_not_swapped()
+                raise CameraFault(Fault.UNLIT, "ir", "the infrared pulses no longer reach it")
+            self._check_visible()
+            return False
+
+    def glimpse(self) -> np.ndarray:
+        """What answered the last `watch`, daylight roughly removed: good for locating, not for matching."""
+        lit, before = self._pulse
+        return daylight.subtract_roughly(lit, before) if self._in_daylight else lit.image
 
     def ignore(self) -> None:
         """Take what answered the last pulse for furniture, for as long as it stays."""
@@ -148,10 +156,10 @@ class Eye:
         self._resting[band] = exposure.for_waiting(unlit, self._resting[band])
         self._optics.camera(band).request_dose(self._resting[band])
 
-    def _check_visible(self, present: bool) -> None:
+    def _check_visible(self) -> None:
         """It has no work while the door waits, but it must be found dead before someone needs it."""
         overdue = self._clock.now() - self._visible_checked - _VISIBLE_CHECK_INTERVAL
-        if "visible" in self._resting and overdue > 0 and not present:
+        if "visible" in self._resting and overdue > 0:
             self._rest("visible", self._optics.camera("visible").grab(self._clock.now() - 0.2))
             self._visible_checked = self._clock.now()
 

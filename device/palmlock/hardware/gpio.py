@@ -15,6 +15,7 @@ from gpiozero.pins.local import LocalPiFactory, LocalPiPin
 from palmlock.errors import UserError
 
 DEVICES = Path("/dev")
+PI_5_REVISION = "d04170"
 _HEADER_CHIPS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
 
 
@@ -91,6 +92,10 @@ class SteadyFactory(LocalPiFactory):
     def close(self) -> None:
         super().close()
         self.header.close()
+
+    def _get_revision(self) -> int:
+        """Every 40-pin header is the same, and this way a board newer than gpiozero works too."""
+        return int(PI_5_REVISION, 16)
 
 
 def _import_lgpio() -> Any:

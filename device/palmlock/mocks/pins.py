@@ -9,8 +9,7 @@ from typing import Any
 from gpiozero.pins.mock import MockFactory, MockPin
 
 from palmlock.clock import Clock
-
-_PI_5 = "d04170"
+from palmlock.hardware.gpio import PI_5_REVISION
 
 
 class WiredPin(MockPin):
@@ -42,5 +41,5 @@ class WiredPin(MockPin):
 
 class WiredFactory(MockFactory):
     def __init__(self, clock: Clock) -> None:
-        super().__init__(revision=_PI_5, pin_class=WiredPin)
+        super().__init__(revision=PI_5_REVISION, pin_class=WiredPin)
         self.clock = clock

@@ -73,7 +73,7 @@ class CamerasSettings(Section):
 
 class LightsSettings(Section):
     watch_interval: float = Field(
-        0.1, ge=0.07, le=1, description="Seconds between the infrared pulses that look for a hand."
+        0.08, ge=0.07, le=1, description="Seconds between the infrared pulses that look for a hand."
     )
     max_on_seconds: float = Field(
         0.5, ge=0.3, le=1, description="A light that has been on this long is switched off, whatever happens."

@@ -1,0 +1,266 @@
+#!/bin/bash
+# Installs, upgrades or removes palmlock on 64-bit Raspberry Pi OS Bookworm or Trixie.
+set -euo pipefail
+umask 022
+
+usage() {
+    cat <<'END'
+Usage: sudo deploy/install.sh [OPTION]
+
+  (none)               install or upgrade; people, key and settings are kept
+  --rig NAME           the same, and a first install takes its settings from config/NAME.toml
+  --apply              after editing the settings: update boot settings and network access, and restart
+  --rollback           go back to the version before
+  --uninstall          remove the program; people, key and settings are kept
+  --uninstall --purge  remove those too
+END
+}
+
+SOURCE=$(dirname "$(dirname "$(realpath "$0")")")
+HOME_DIR=/opt/palmlock
+SETTINGS=/etc/palmlock/settings.toml
+KEY=/etc/palmlock/key
+DATA=/var/lib/palmlock
+CACHE=/var/cache/palmlock
+UNIT=/etc/systemd/system/palmlock.service
+BOOT=/boot/firmware
+INCLUDE='include palmlock.txt'
+# picamera2 must match the system's libcamera, and numpy must match picamera2.
+PACKAGES=(python3-picamera2 python3-lgpio python3-numpy python3-systemd python3-venv)
+
+say() { echo "==> $*"; }
+fail() {
+    echo "install.sh: $*" >&2
+    exit 1
+}
+systemd_is_up() { [[ -d /run/systemd/system ]]; }
+release_at() { [[ ! -d $HOME_DIR/$1 ]] || realpath "$HOME_DIR/$1"; }
+
+# A power cut leaves either the old file or the new one.
+put() {
+    cat >"$1.new"
+    sync "$1.new"
+    mv "$1.new" "$1"
+}
+
+point() {
+    ln -sfn "$2" "$HOME_DIR/$1.new"
+    mv -T "$HOME_DIR/$1.new" "$HOME_DIR/$1"
+}
+
+as_service() {
+    (cd "$SCRATCH" && runuser -u palmlock -- \
+        env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME="$SCRATCH" NUMBA_CACHE_DIR="$CACHE" "$@")
+}
+
+check_system() {
+    local codename
+    codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    [[ $codename == bookworm || $codename == trixie ]] ||
+        fail "this needs Raspberry Pi OS Bookworm or Trixie, not '$codename'"
+    [[ $(dpkg --print-architecture) == *64 ]] || fail "this needs the 64-bit Raspberry Pi OS"
+    [[ -f $BOOT/config.txt ]] ||
+        fail "there is no $BOOT/config.txt, so this is not a Raspberry Pi; 'make demo' runs anywhere"
+    [[ -f $SOURCE/pyproject.toml ]] || fail "run this from a checkout of palmlock"
+    [[ -f $SOURCE/config/$RIG.toml ]] ||
+        fail "no rig '$RIG'; choose one of: $(basename -s .toml "$SOURCE"/config/*.toml | xargs)"
+}
+
+install_packages() {
+    local installed
+    installed=$(dpkg-query -W -f '${db:Status-Status}\n' "${PACKAGES[@]}" 2>/dev/null | grep -cx installed || true)
+    ((installed < ${#PACKAGES[@]})) || return 0
+    say "Installing ${PACKAGES[*]}"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${PACKAGES[@]}"
+}
+
+make_account() {
+    groupadd --system --force gpio
+    getent passwd palmlock >/dev/null ||
+        useradd --system --user-group --home-dir "$DATA" --no-create-home --shell /usr/sbin/nologin palmlock
+    usermod --append --groups video,gpio palmlock
+    install -d -m 755 /etc/palmlock "$HOME_DIR/releases"
+    install -d -m 750 -o palmlock -g palmlock "$DATA" "$CACHE"
+    chown palmlock: "$SCRATCH"
+}
+
+make_key_and_settings() {
+    if [[ -e $KEY ]]; then
+        :
+    elif [[ -e $DATA/palmlock.db ]]; then
+        say "Warning: $DATA has a store but $KEY is absent. A new key would not open it, so none is made."
+    else
+        (umask 077 && /usr/bin/python3 -c 'import secrets; print(secrets.token_hex(32))' | put "$KEY")
+    fi
+    if [[ ! -e $SETTINGS ]]; then
+        put "$SETTINGS" <"$SOURCE/config/$RIG.toml"
+    elif [[ $RIG_GIVEN ]]; then
+        say "$SETTINGS exists and is kept; --rig counts only for a first install"
+    fi
+}
+
+# The same source on the same system gives the same name, so a second run builds nothing.
+release_name() {
+    (
+        cd "$SOURCE"
+        /usr/bin/python3 -c 'import sys, numpy; print(sys.version_info[:2], numpy.__version__)'
+        find pyproject.toml pipeline device deploy config -type f -not -path '*/__pycache__/*' -print0 |
+            LC_ALL=C sort -z | xargs -0 sha256sum
+    ) | sha256sum | cut -c1-12
+}
+
+# Callers test the result, which turns `set -e` off in here: hence the chains.
+build() {
+    local release=$1
+    say "Building $release"
+    rm -rf "$release" &&
+        /usr/bin/python3 -m venv --system-site-packages "$release/venv" &&
+        /usr/bin/python3 -c 'import numpy; print(f"numpy=={numpy.__version__}")' >"$release/numpy.txt" &&
+        "$release/venv/bin/pip" install --quiet --no-cache-dir --only-binary :all: \
+            --constraint "$SOURCE/deploy/constraints.txt" --constraint "$release/numpy.txt" "$SOURCE" &&
+        cp -r "$SOURCE/deploy" "$SOURCE/config" "$release/" &&
+        chmod -R u=rwX,go=rX "$release" &&
+        sync -f "$release" &&
+        touch "$release/complete"
+}
+
+# Touches no pin, camera or stored hand, so the running door carries on meanwhile.
+self_test() {
+    local bin=$1/venv/bin
+    say "Testing it, and compiling the matcher: this takes some minutes"
+    as_service "$bin/python" -c 'import picamera2, lgpio, systemd.daemon, cv2' &&
+        as_service "$bin/python" -m palmlock.commissioning.boot lines >/dev/null &&
+        as_service "$bin/palmlock" demo --json --no-picture >/dev/null
+}
+
+configure() {
+    local release=$1 lines network
+    lines=$(as_service "$release/venv/bin/python" -m palmlock.commissioning.boot lines) || return
+    network=$(as_service "$release/venv/bin/python" -m palmlock.commissioning.boot network) || return
+    if [[ $lines != "$(cat "$BOOT/palmlock.txt" 2>/dev/null)" ]]; then
+        echo "$lines" | put "$BOOT/palmlock.txt" || return
+        REBOOT=yes
+    fi
+    if ! grep -q "^$INCLUDE" "$BOOT/config.txt"; then
+        { cat "$BOOT/config.txt" && printf '\n[all]\n%s\n' "$INCLUDE"; } | put "$BOOT/config.txt" || return
+        REBOOT=yes
+    fi
+    put "$UNIT" <"$release/deploy/palmlock.service" || return
+    [[ $(release_at current) ]] || systemctl enable --quiet palmlock || return
+    if [[ $network == yes ]]; then
+        install -D -m 644 "$release/deploy/network.conf" "$UNIT.d/network.conf"
+    else
+        rm -f "$UNIT.d/network.conf"
+    fi
+}
+
+# The restart returns once the daemon says that it is ready, or fails.
+activate() {
+    configure "$1" &&
+        point current "$1" &&
+        ln -sfn "$HOME_DIR/current/venv/bin/palmlock" /usr/local/bin/palmlock &&
+        { ! systemd_is_up || systemctl daemon-reload; } &&
+        { [[ ! $WAS_RUNNING ]] || systemctl restart palmlock; }
+}
+
+switch_to() {
+    local new=$1 old
+    old=$(release_at current)
+    if activate "$new"; then
+        [[ ! $old || $old == "$new" ]] || point previous "$old"
+    elif [[ $old && $old != "$new" ]]; then
+        activate "$old" || fail "neither version starts: see 'journalctl -u palmlock'"
+        fail "that version did not start, so the last one is back: see 'journalctl -u palmlock'"
+    else
+        fail "palmlock did not start: see the message above, and 'journalctl -u palmlock'"
+    fi
+}
+
+prune() {
+    local release
+    for release in "$HOME_DIR"/releases/*; do
+        [[ $release == "$(release_at current)" || $release == "$(release_at previous)" ]] || rm -rf "$release"
+    done
+}
+
+install_or_upgrade() {
+    local release old
+    check_system
+    install_packages
+    make_account
+    make_key_and_settings
+    release=$HOME_DIR/releases/$(release_name)
+    old=$(release_at current)
+    [[ $release == "$old" ]] || find "$CACHE" -mindepth 1 -delete
+    if ! { [[ -f $release/complete ]] || build "$release"; } || ! self_test "$release"; then
+        prune
+        fail "the new version failed its build or self-test${old:+, so the last one stays in place}"
+    fi
+    switch_to "$release"
+    prune
+    if [[ $old ]]; then
+        say "palmlock is up to date"
+    else
+        say "Installed. Check $SETTINGS against your wiring: the door starts at the next boot."
+    fi
+}
+
+uninstall() {
+    if [[ -e $UNIT ]]; then
+        ! systemd_is_up || systemctl stop palmlock
+        systemctl disable --quiet palmlock
+    fi
+    rm -rf "$UNIT" "$UNIT.d/network.conf" "$HOME_DIR" "$CACHE" /usr/local/bin/palmlock
+    ! systemd_is_up || systemctl daemon-reload
+    if grep -qs "^$INCLUDE" "$BOOT/config.txt"; then
+        sed -z "s/\n\[all\]\n$INCLUDE\n$//" "$BOOT/config.txt" | sed "/^$INCLUDE/d" | put "$BOOT/config.txt"
+    fi
+    rm -f "$BOOT/palmlock.txt"
+    if [[ $PURGE ]]; then
+        rm -rf "$DATA" /etc/palmlock "$UNIT.d"
+        ! getent passwd palmlock >/dev/null || userdel palmlock
+        say "Removed, with all people, the key and the settings"
+    else
+        say "Removed. People, key and settings remain in $DATA and /etc/palmlock."
+    fi
+}
+
+ACTION=install RIG=pi5-filtered RIG_GIVEN='' PURGE='' REBOOT='' WAS_RUNNING=''
+while (($#)); do
+    case $1 in
+    --rig)
+        (($# > 1)) || fail "--rig needs the name of a file in config/"
+        RIG=$(basename -s .toml "$2") RIG_GIVEN=yes
+        shift
+        ;;
+    --apply | --rollback | --uninstall) ACTION=${1#--} ;;
+    --purge) PURGE=yes ;;
+    -h | --help) usage && exit ;;
+    *) fail "unknown option '$1'; try --help" ;;
+    esac
+    shift
+done
+[[ ! $PURGE || $ACTION == uninstall ]] || fail "--purge goes with --uninstall"
+((EUID == 0)) || fail "run this with sudo"
+
+exec 9>/run/palmlock-install.lock
+flock --nonblock 9 || fail "another install is under way"
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+# A daemon that keeps failing is "activating", and is meant to run all the same.
+if systemd_is_up && [[ $(systemctl is-active palmlock) == activ* ]]; then WAS_RUNNING=yes; fi
+
+case $ACTION in
+install) install_or_upgrade ;;
+uninstall) uninstall ;;
+apply | rollback)
+    [[ $ACTION == apply ]] && name=current || name=previous
+    release=$(release_at "$name")
+    [[ $release ]] || fail "there is no $name version in $HOME_DIR"
+    make_account
+    switch_to "$release"
+    say "Done"
+    ;;
+esac
+[[ ! $REBOOT ]] || say "The boot settings have changed: reboot to use them"

@@ -1,0 +1,1 @@
+"""Checks and measurements for the person who fits the door."""
