@@ -1,5 +1,6 @@
 """The default method: line codes of the palm in each band, matched elastically and fused with the shape."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ _SHAPE_BYTES = 4 * SHAPE_SIZE
 _BAND_CODE = np.dtype([("band", "<u8"), ("words", "<u8", CODE_WORDS)])
 # A look's chance is split among its readings: the frame as cut, two other cuts, and the stack of frames.
 _MAIN_SHARE, _OTHER_SHARE, _MAX_ALTERNATES = 0.7, 0.1, 2
+_LIVE_CONTRAST = 1.6  # live palms have 1.9 or more, simulated prints about 1
 
 Probe = Mapping[Band, Lines]
 
@@ -99,7 +101,7 @@ class DefaultMethod:
             if min(scores.values()) >= SAME_HAND
         }
         decision = verdict(totals, threshold, people)
-        if decision.key is not None and self._bands_crossed(probe, decision.key, candidates[decision.key]):
+        if decision.key is not None and self._is_print(probe, decision.key, candidates[decision.key]):
             return replace(decision, key=None, refusal=Refusal.SPOOF)
         return decision if totals else replace(decision, score=nearest)
 
@@ -122,14 +124,15 @@ class DefaultMethod:
                     scores[band] = self._indexes[band].score(lines, key)
         return candidates, nearest
 
-    def _bands_crossed(self, probe: Probe, key: str, scores: Mapping[Band, float]) -> bool:
-        """A print of one band shows that band to both cameras, so the other resembles the wrong template."""
+    def _is_print(self, probe: Probe, key: str, scores: Mapping[Band, float]) -> bool:
+        """One picture shown to both cameras fits the enrolled bands as well crosswise as it does straight.
+
+        In a ratio of products each camera's noise cancels, so this catches prints too grainy for looks_live.
+        """
         if len(scores) < len(BANDS):
             return False
-        return any(
-            self._indexes[other].score(probe[band], key) > scores[band]
-            for band, other in zip(BANDS, reversed(BANDS), strict=True)
-        )
+        crosswise = (self._indexes[other].score(probe[band], key) for band, other in (BANDS, BANDS[::-1]))
+        return math.prod(scores.values()) < _LIVE_CONTRAST * math.prod(max(s, 1.0) for s in crosswise)
 
 
 def _readings(sample: Sample, attempt: Attempt) -> Iterator[tuple[Probe, float]]:

@@ -13,14 +13,14 @@ from handid.sample import Band, Sample
 SHAPE_SIZE = 4 * BANDS_PER_FINGER
 
 # One stranger against one enrolled sample. It lies above the tail of every real set: see docs/accuracy.md.
-STRANGERS = Tail(knee=3.3, share=1e-3, decay=0.3)
+STRANGERS = Tail(knee=3.7, share=1e-3, decay=0.28)
 
 # The shape's say is about the log of its likelihood ratio, in decays of that tail, and capped.
 _SHAPE_DISTANCES, _SHAPE_BONUSES = (0.028, 0.045, 0.05), (0.8, 0.0, -0.25)
 
 
 def shape_of(sample: Sample) -> np.ndarray:
-    """(SHAPE_SIZE,) float32: log finger widths over lengths, less their mean. NaN without four whole fingers."""
+    """(SHAPE_SIZE,) float32: log widths over lengths, less their mean. NaN without four whole fingers."""
     if "shape" not in sample.features:
         shape = np.full(SHAPE_SIZE, np.nan)
         if sample.outline is not None:
