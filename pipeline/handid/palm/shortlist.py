@@ -9,16 +9,17 @@ from handid.palm.lines import COARSE_CELLS
 _QUARTERS = 4  # of the palm's middle; each finds its own best shift
 SKETCH_WORDS = _QUARTERS * WORDS
 _MARGIN = (COARSE_CELLS - 2 * WORDS) // 2
-_REACH = 2  # coarse cells each way
+_REACH = 2  # coarse cells, across and down together
 
 
 def _quarter_cells(reach: int) -> np.ndarray:
     """Indices into a flat coarse code, by quarter, shift, plane, row and column."""
     cells = np.arange(2 * COARSE_CELLS**2).reshape(2, COARSE_CELLS, COARSE_CELLS)
-    corners, shifts = (_MARGIN, _MARGIN + WORDS), range(-reach, reach + 1)
+    corners, steps = (_MARGIN, _MARGIN + WORDS), range(-reach, reach + 1)
+    shifts = [(dy, dx) for dy in steps for dx in steps if abs(dy) + abs(dx) <= reach]
     return np.array(
         [
-            [cells[:, y + dy : y + dy + WORDS, x + dx : x + dx + WORDS] for dy in shifts for dx in shifts]
+            [cells[:, y + dy : y + dy + WORDS, x + dx : x + dx + WORDS] for dy, dx in shifts]
             for y in corners
             for x in corners
         ]
