@@ -1,0 +1,53 @@
+"""Who is logged in. Sessions live in memory only, so a restart ends them all."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+MAX_SESSIONS = 50
+MAX_LIFE = 12 * 3600  # seconds, however busy
+
+
+@dataclass
+class Session:
+    password_hash: str  # the password that opened it; a change of password ends it
+    began: float
+    used: float
+    cookie: str = field(default_factory=secrets.token_urlsafe)
+    form_token: str = field(default_factory=secrets.token_urlsafe)
+    notice: tuple[str, str] | None = None  # (tone, text) for the next page
+
+
+class Sessions:
+    def __init__(self, idle_seconds: float, now: Callable[[], float]) -> None:
+        self._idle_seconds = idle_seconds
+        self._now = now
+        self._lock = threading.Lock()
+        self._open: dict[str, Session] = {}
+
+    def begin(self, password_hash: str) -> Session:
+        session = Session(password_hash, began=self._now(), used=self._now())
+        with self._lock:
+            if len(self._open) >= MAX_SESSIONS:
+                del self._open[min(self._open.values(), key=lambda other: other.used).cookie]
+            self._open[session.cookie] = session
+        return session
+
+    def find(self, cookie: str, password_hash: str | None) -> Session | None:
+        session = self._open.get(cookie)
+        if session is None:
+            return None
+        now = self._now()
+        expired = now - session.used > self._idle_seconds or now - session.began > MAX_LIFE
+        if expired or session.password_hash != password_hash:
+            self.end(session)
+            return None
+        return session
+
+    def touch(self, session: Session) -> None:
+        session.used = self._now()
+
+    def end(self, session: Session) -> None:
+        with self._lock:
+            self._open.pop(session.cookie, None)
