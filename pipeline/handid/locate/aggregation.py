@@ -1,131 +1,109 @@
 """Cuts a hand out of a cluttered photograph: multiscale aggregation, then a choice by shape and colour."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
-from handid.locate.aggregation_graph import aggregate
-from handid.locate.colour import colour_features, sharpen, skin_likeness
+from handid.locate.aggregation_patches import Patches
+from handid.locate.colour import colour_features, sharpen
 from handid.locate.frames import reduced
 from handid.locate.outline import outline_of_mask
 from handid.retry import Retry
 
-_AGGREGATION_PIXELS = 280 * 210
+_AGGREGATION_PIXELS = 320 * 240
 _BOUNDARY_PIXELS = 640 * 480
-_MOST_PATCHES = 500
-_AREA_SHARES = (0.012, 0.75)  # of the frame that a hand may fill
-_SHAPES_TRIED = 6
-W = dict(skin=1.5, edge=3.0, border=2.0, area=0.3, open=1.0, rag=0.5, grow=1.0)
+_SEEDS = 5
+_ALIKE = 0.6  # intersection over union of two seeds that would give the same region
+_OPEN_HAND_MERIT = 3.0
+_RAGGED = 13.0  # perimeter over the root of the area; an open hand has about 10
 
 
 def segment_by_aggregation(frame: np.ndarray) -> np.ndarray:
-    """The 0/255 uint8 mask of the hand and any bare arm in a BGR or grey frame."""
+    """The 0/255 uint8 mask of the likeliest hand, with its bare arm, in a BGR or grey frame.
+
+    A frame without a hand gives its most hand-like region, or an empty mask.
+    """
     medium, _ = reduced(frame, _BOUNDARY_PIXELS)
     if medium.ndim == 2:
         medium = cv2.cvtColor(medium, cv2.COLOR_GRAY2BGR)
     small, factor = reduced(medium, _AGGREGATION_PIXELS)
-    patches = _Patches.of(colour_features(small))
-    if not len(patches.subgraphs):
+    if min(small.shape[:2]) < 16:
         return np.zeros(frame.shape[:2], np.uint8)
-    hand = patches.mask(_with_rest_of_skin(patches, _likeliest_hand(patches)))
-    return _resized(sharpen(_resized(hand, medium), medium, round(factor + 0.5)), frame)
+    hand = _likeliest_hand(Patches(colour_features(small)))
+    return _resized(sharpen(_resized(hand, medium), medium, round(factor)), frame)
 
 
-@dataclass(frozen=True, eq=False)
-class _Patches:
-    """One fine scale of the aggregation, and the subgraphs of the coarser ones as sets of its P nodes."""
-
-    labels: np.ndarray  # (H, W)
-    areas: np.ndarray  # (P,) px
-    colours: np.ndarray  # (P, 3) mean features
-    contact: np.ndarray  # (P, P) px of shared boundary
-    contrast: np.ndarray  # (P, P) the same, each px counting from 0 to 1 by the step in colour across it
-    on_border: np.ndarray  # (P,) px along the frame's border
-    subgraphs: np.ndarray  # (S, P) bool: those of a hand's size
-
-    @classmethod
-    def of(cls, features: np.ndarray) -> _Patches:
-        height, width, _ = features.shape
-        scales = list(aggregate(features))
-        fine = next(index for index, scale in enumerate(scales) if len(scale.moments) <= _MOST_PATCHES)
-        moments = scales[fine].moments
-        count, areas = len(moments), moments[:, 0]
-        labels = owners = np.arange(count)
-        for scale in scales[fine::-1]:
-            labels = labels[scale.parents]
-        labels = labels.reshape(height, width)
-
-        least, most = np.array(_AREA_SHARES) * labels.size
-        subgraphs = {}
-        for scale in scales[fine:]:
-            owners = owners if scale is scales[fine] else scale.parents[owners]
-            for node in np.flatnonzero((scale.moments[:, 0] > least) & (scale.moments[:, 0] < most)):
-                subgraphs[(owners == node).tobytes()] = owners == node
-
-        border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-        return cls(
-            labels,
-            areas,
-            moments[:, 3:6] / areas[:, None],
-            *_boundaries(labels, features, count),
-            np.bincount(border, minlength=count),
-            np.array(list(subgraphs.values())),
-        )
-
-    def mask(self, members: np.ndarray) -> np.ndarray:
-        return (members * np.uint8(255))[self.labels]
+def _likeliest_hand(patches: Patches) -> np.ndarray:
+    wholes = [region for seed in _seeds(patches) for region in (seed, patches.mended(seed))]
+    wholes = [region for region in wholes if region.any() and not region.all()]
+    best, most = np.zeros(patches.labels.shape, np.uint8), -np.inf
+    if not wholes:
+        return best
+    regions = np.array([patches.main_part(region) for region in wholes])
+    merits = _merits(patches, regions)
+    for index in np.argsort(-merits):  # finding fingers is the dear part, so it comes last
+        if merits[index] + _OPEN_HAND_MERIT <= most:
+            break
+        mask = patches.mask(regions[index])
+        shown = _fingers_shown(mask)
+        if 0 < shown < 1:
+            rejoined = _across_rings(mask, patches.mask(wholes[index] & ~regions[index]))
+            if rejoined is not mask and (more := _fingers_shown(rejoined)) > shown:
+                mask, shown = rejoined, more
+        if (merit := merits[index] + _OPEN_HAND_MERIT * shown) > most:
+            best, most = mask, merit
+    return best
 
 
-def _boundaries(labels: np.ndarray, features: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    contact, contrast = np.zeros(count * count), np.zeros(count * count)
-    for nodes, values in ((labels, features), (labels.T, features.transpose(1, 0, 2))):
-        rows, columns = np.nonzero(nodes[1:] != nodes[:-1])
-        step = (
-            values[np.minimum(rows + 2, len(nodes) - 1), columns] - values[np.maximum(rows - 1, 0), columns]
-        )
-        squared = np.sum(step**2, axis=1)
-        pairs = nodes[rows, columns] * count + nodes[rows + 1, columns]
-        contact += np.bincount(pairs, minlength=count * count)
-        contrast += np.bincount(pairs, squared / (squared + 25), minlength=count * count)
-    contact, contrast = contact.reshape(count, count), contrast.reshape(count, count)
-    return contact + contact.T, contrast + contrast.T
+def _seeds(patches: Patches) -> list[np.ndarray]:
+    """The subgraphs of most merit that differ from each other."""
+    subgraphs, areas = patches.subgraphs(), patches.areas
+    seeds: list[np.ndarray] = []
+    for region in subgraphs[np.argsort(-_merits(patches, subgraphs))]:
+        if all(areas @ (region & seed) < _ALIKE * (areas @ (region | seed)) for seed in seeds):
+            seeds.append(region)
+            if len(seeds) == _SEEDS:
+                break
+    return seeds
 
 
-def _likeliest_hand(patches: _Patches) -> np.ndarray:
-    inside = patches.subgraphs.astype(float)
-    areas = inside @ patches.areas
-    perimeters = np.sum(inside @ patches.contact * (1 - inside), axis=1)
-    edged = np.sum(inside @ patches.contrast * (1 - inside), axis=1) / perimeters
-    on_border = inside @ patches.on_border
-    skin = inside @ (skin_likeness(patches.colours) * patches.areas) / areas
-    raggedness = np.log(np.maximum(perimeters / np.sqrt(areas) / 13, 1))
-    merit = (
-        W["skin"] * skin
-        + W["edge"] * edged
-        - W["border"] * on_border / (on_border + perimeters)
-        + W["area"] * np.log(areas)
-        - W["rag"] * raggedness
+def _merits(patches: Patches, regions: np.ndarray) -> np.ndarray:
+    """A hand is skin-coloured, central and large, with a clear, smooth edge that avoids the frame's border."""
+    weights = regions * patches.areas
+    areas, on_border = weights.sum(axis=1), regions @ patches.on_border
+    perimeters, edged = patches.perimeters(regions)
+    off_centre = np.sum((2 * patches.places / patches.labels.shape[::-1] - 1) ** 2, axis=1)
+    return (
+        weights @ (1.5 * patches.skin - 0.5 * off_centre) / areas
+        + 0.5 * np.log(areas)
+        + 3.0 * edged / perimeters
+        - np.log(np.maximum(perimeters / np.sqrt(areas) / _RAGGED, 1))
+        - 0.7 * on_border / (on_border + perimeters)
     )
-    best = np.argsort(-merit)[:_SHAPES_TRIED]
-    for index in best:
-        if merit[index] + W["open"] > merit[best[0]] and _is_open_hand(
-            patches.mask(patches.subgraphs[index])
-        ):
-            return patches.subgraphs[index]
-    return patches.subgraphs[best[0]]
 
 
-def _is_open_hand(mask: np.ndarray) -> bool:
+def _fingers_shown(mask: np.ndarray) -> float:
+    """The share of an open hand's five tips that the mask has."""
     try:
-        return bool(np.isfinite(outline_of_mask(mask).tips[:, 0]).sum() >= 3)
+        outline = outline_of_mask(mask)
     except Retry:
-        return False
+        return 0.0
+    return float(np.isfinite([*outline.tips[:, 0], outline.thumb[0, 0]]).mean())
 
 
-def _with_rest_of_skin(patches: _Patches, hand: np.ndarray) -> np.ndarray:
+def _across_rings(hand: np.ndarray, loose: np.ndarray) -> np.ndarray:
+    """The hand with each loose, finger-like piece that a short slide along its length would join to it."""
+    area = cv2.countNonZero(hand)
+    for piece in cv2.findContours(loose, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if not 0.015 * area < cv2.contourArea(piece) < 0.15 * area:
+            continue
+        corners = cv2.boxPoints(cv2.minAreaRect(piece))
+        across, along = sorted(np.diff(corners[:3], axis=0), key=lambda side: np.hypot(*side))
+        for slide in (0.8 * np.hypot(*across) / np.hypot(*along) * along * way for way in (1, -1)):
+            swept = cv2.convexHull(np.vstack([piece, np.rint(piece + slide).astype(np.int32)]))
+            finger = cv2.fillConvexPoly(np.zeros_like(hand), swept, (255,))
+            if cv2.countNonZero(finger & hand):
+                hand = hand | finger
+                break
     return hand
 
 

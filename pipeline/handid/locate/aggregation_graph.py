@@ -18,7 +18,7 @@ _TRIANGULATE_BELOW = 4000
 # The paper makes every node join another at every scale, which drowns a finger in its background.
 _JOINING_SHARE = 0.7
 # Delaunay neighbours need not touch, which lets a finger rejoin its hand across a ring, at this extra cost.
-_PRICE_OF_A_GAP = 5.0
+_PRICE_OF_A_GAP = 8.0
 
 
 @dataclass(frozen=True, eq=False)

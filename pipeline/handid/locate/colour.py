@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 _DARK_FLOOR = 32.0  # grey levels added before the logarithm, so that noise in shadows has no colour
-_FEATURES_OF_LOGS = np.array([[10 / 3, 10 / 3, 10 / 3], [0, -40, 40], [-28, 14, 14]], np.float32)
+_FEATURES_OF_LOGS = np.array([[6, 6, 6], [0, -40, 40], [-28, 14, 14]], np.float32)
 _LOGS = np.log(np.arange(256, dtype=np.float32) + _DARK_FLOOR)
 
 
@@ -14,7 +14,7 @@ def colour_features(frame: np.ndarray) -> np.ndarray:
 
 
 def skin_likeness(features: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for (N, 3) features. Skin of any tone is orange-red; pigment changes mainly its lightness."""
+    """From 0 to 1 for (N, 3) features. Skin of any tone is orange-red: pigment mainly darkens it."""
     blue, green, red = np.maximum(np.exp(features @ np.linalg.inv(_FEATURES_OF_LOGS).T) - _DARK_FLOOR, 0).T
     hue = np.degrees(np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue))
     saturation = (red - np.minimum(green, blue)) / (red + 8)
@@ -26,7 +26,7 @@ def skin_likeness(features: np.ndarray) -> np.ndarray:
 
 
 def sharpen(mask: np.ndarray, frame: np.ndarray, doubt: int) -> np.ndarray:
-    """Gives each pixel within `doubt` px of a 0/255 mask's boundary to the side whose colour nearby is closer."""
+    """Gives each pixel within `doubt` px of a 0/255 mask's edge to the side that it looks more like."""
     kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * doubt + 1, 2 * doubt + 1))
     band = np.flatnonzero(cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, kernel))
     colours = frame.reshape(-1, 3)[band].astype(np.float32)

@@ -46,7 +46,7 @@ class Rim:
 
 
 def affine_moves(local: np.ndarray) -> np.ndarray:
-    """(6, N) complex: how points move under each term of an affine map: shift, scale or turn, shear; twice."""
+    """(6, N) complex: how points move under a shift, a scaling and a shear, then under each turned 90°."""
     terms = np.array([np.ones(len(local)), local, local.conj()])
     return np.vstack([terms, 1j * terms])
 

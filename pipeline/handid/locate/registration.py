@@ -27,7 +27,7 @@ _RIM_POINTS = 176
 _VOTING_PX_PER_L = 18.0
 _SCALES = 1.05 ** np.arange(-15, 16)  # lenses whose fields of view differ by up to two times
 _SLIGHT_TURNS = np.radians([-8, -4, 4, 8])
-_STIFFNESS = np.array([0.01, 0.1, 0.3, 0.01, 0.1, 0.3, 0.5])  # shift, scale or turn, shear; twice; swell
+_STIFFNESS = np.array([0.01, 0.1, 0.3, 0.01, 0.1, 0.3, 0.5])  # for each affine move, then the swell
 _PASSES = ((20, 2.0), (30, 1.5), (45, 1.2), (64, 1.0))  # samples per L; tolerance in samples
 # Shares of the outline that lie on an edge of the visible frame.
 SURE, _ENOUGH = 0.66, 0.5
@@ -151,7 +151,7 @@ class Search:
 
 
 def _on_own_edges(rim: Rim, ir: np.ndarray) -> Rim:
-    """A threshold cuts dim fingertips short, so the rim first goes to the edges that the fit will look for."""
+    """A threshold cuts dim fingertips short, so the rim first goes to the edges that the fit looks for."""
     steps = rim.normals * rim.unit / 64
     gaps, worth = strongest_edges(_contrast(profiles(ir, rim.points, steps, REACH + 1)))
     return replace(rim, points=rim.points + steps * gaps * worth)
