@@ -22,8 +22,9 @@ def read_image(path: Path, *, longest: int = LONGEST_SIDE) -> np.ndarray:
     """An upright uint8 frame, (H, W) grey or (H, W, 3) BGR, whose longer side is at most `longest`."""
     _check_file(path)
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
-            return _frame(image, longest)
+        # Given a path, Pillow maps the file into memory, and then garbles a rotated grey TIFF.
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            return _frame(Image.open(file, formats=FORMATS), longest)
     except UnidentifiedImageError:
         raise UserError(f"{path} is not an image in a known format ({', '.join(FORMATS)})") from None
     except Image.DecompressionBombError:

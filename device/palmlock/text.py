@@ -6,6 +6,7 @@ from palmlock.errors import UserError
 
 MAX_NAME = 100
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_FORMULA_SIGNS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def printable(text: str) -> str:
@@ -13,6 +14,13 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(ascii(letter)[1:-1] if _is_control(letter) else letter for letter in text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """The text for a CSV cell, with an apostrophe before whatever a spreadsheet would take for a formula."""
+    # Where spreadsheets split at semicolons, what follows one starts a cell, whatever the quotes.
+    parts = printable(text).split(";")
+    return ";".join("'" + part if part.lstrip(' "').startswith(_FORMULA_SIGNS) else part for part in parts)
 
 
 def clean_name(typed: str) -> str:

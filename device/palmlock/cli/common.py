@@ -75,17 +75,17 @@ def operations(config: Path | None = None) -> Iterator[Operations]:
     yield door
 
 
-def read_text(path: Path, what: str) -> str:
+def read_text(path: Path, what: str, limit: int = MAX_TEXT_FILE) -> str:
     """A small file that someone typed."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_TEXT_FILE + 1)
+            text = file.read(limit + 1)
     except OSError as error:
         raise UserError(f"cannot read {what} {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UserError(f"{what} {path} is not UTF-8 text: save it again as UTF-8") from None
-    if len(text) > MAX_TEXT_FILE:
-        raise UserError(f"{what} {path} is larger than {MAX_TEXT_FILE // 2**20} MiB")
+    if len(text) > limit:
+        raise UserError(f"{what} {path} is larger than {limit // 2**20} MiB")
     return text
 
 

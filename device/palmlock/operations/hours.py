@@ -11,6 +11,7 @@ from palmlock.errors import UserError
 DAY = 24 * 60
 MAX_TEXT = 1000
 MAX_SPANS = 28
+LONGEST_NIGHT = 21 * 60  # A longer span over midnight is more likely a slip.
 EXAMPLE = 'write them like "mon-fri 08:00-18:00; sat 22:00-02:00"'
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _GROUPS = {"daily": range(7), "everyday": range(7), "weekday": range(5), "weekend": range(5, 7)}
@@ -114,6 +115,10 @@ def _span(first: str, last: str) -> tuple[int, int]:
     if begin == end and begin % DAY:
         raise ValueError(f'"{first}-{last}" is empty; a whole day is 00:00-24:00')
     begin %= DAY
+    if 0 < end < begin < end + DAY - LONGEST_NIGHT:
+        raise ValueError(
+            f'"{first}-{last}" ends just before it begins; if that is meant, split it at midnight'
+        )
     return begin, end if end > begin else end + DAY
 
 

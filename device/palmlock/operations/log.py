@@ -8,10 +8,10 @@ from typing import Any
 from palmlock.errors import UserError
 from palmlock.operations.dates import parse_moment
 from palmlock.operations.site import Acting
+from palmlock.text import spreadsheet_text
 
 MAX_PAGE = 5000
 COLUMNS = ("id", "time", "clock_known", "event", "person", "actor", "reason", "score", "threshold")
-_FORMULA_SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20"
 
 
 class LogOperations(Acting):
@@ -69,10 +69,4 @@ def as_csv(entries: Iterable[dict[str, Any]], *, header: bool = True) -> str:
 
 
 def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    # Where spreadsheets split at semicolons, what follows one starts a cell, whatever the quotes.
-    parts = value.split(";")
-    return ";".join(
-        "'" + part if part.lstrip(' "').startswith((*_FORMULA_SIGNS,)) else part for part in parts
-    )
+    return spreadsheet_text(value) if isinstance(value, str) else value

@@ -106,7 +106,7 @@ class Site:
         with self.store.transaction():
             entry = Entry(at, known, event, actor, name, person_id, reason, score, threshold)
             self.store.audit.append([entry], keep=self.log_entries)
-            if event == "unlocked" and key and person_id:
+            if event in ("unlocked", "extended") and key and person_id:
                 if known:
                     self.store.people.seen(person_id, at)
                 if score is not None and threshold is not None:

@@ -1,0 +1,141 @@
+"""Times the owner's commands on a door with many hands and a full log. Run as: store_scale.py [HANDS ...].
+
+A few synthetic hands' samples and codes are stored over and over, so sizes and costs are those of real ones.
+"""
+
+import multiprocessing
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+COMMAND = Path(sys.executable).with_name("palmlock")
+SAMPLES_EACH = 4
+
+
+def row(what, wall, cpu, megabytes=None):
+    memory = "" if megabytes is None else f"{megabytes:8.0f} MB"
+    print(f"  {what:34}{wall * 1000:9.0f} ms{cpu * 1000:9.0f} ms of CPU{memory}", flush=True)
+
+
+def captures(seed, count=SAMPLES_EACH):
+    from handid.synthetic import Hand, Pose, render
+
+    return [render(Hand(seed), Pose.random(take), seed=take) for take in range(count)]
+
+
+def samples_of(seed):
+    import handid
+
+    return [handid.extract(frames.ir, frames.visible) for frames in captures(seed)]
+
+
+def fill(folder, hands):
+    import cv2
+
+    import handid
+    from palmlock.store import Location, Store
+    from palmlock.store.audit import Entry
+    from palmlock.store.hands import Hand
+    from palmlock.store.people import Person, new_id
+
+    gallery = handid.Gallery()
+    stock = [samples_of(seed) for seed in range(9)]
+    known, *stock = [([s.to_bytes() for s in hand], [gallery.encode(s) for s in hand]) for hand in stock]
+    with Store.open(Location(folder / "door")) as store, store.transaction():
+        for number in range(hands):
+            samples, codes = stock[number % len(stock)] if number else known
+            person = Person(new_id(), f"Resident {number}", time.time(), last_seen=time.time())
+            hand = Hand(new_id(), person.id, ("ir", "visible"))
+            store.people.add(person)
+            store.hands.add(hand, samples)
+            store.hands.cache_codes(hand.id, "default", gallery.coder, codes)
+        entry = Entry(time.time(), True, "unlocked", None, person.name, person.id, "hand", 14.2, 7.1)
+        store.audit.append([entry] * 100_000, keep=100_000)
+    probe = captures(0, SAMPLES_EACH + 1)[-1]
+    cv2.imwrite(folder / "ir.png", probe.ir)
+    cv2.imwrite(folder / "visible.png", probe.visible)
+    (folder / "door/settings.toml").touch()
+    (folder / "passphrase").write_text("correct horse battery")
+
+
+def time_running_door(folder):
+    import handid
+    from palmlock.operations import Operations, Site
+    from palmlock.store import Location, Store
+
+    def timed(action, *arguments):
+        wall, cpu = time.perf_counter(), time.process_time()
+        action(*arguments)
+        return time.perf_counter() - wall, time.process_time() - cpu
+
+    handid.warm_up()
+    newcomers = [samples_of(seed) for seed in range(100, 105)]
+    with Store.open(Location(folder / "door")) as store:
+        site = Site(store)
+        ops = Operations(site, "benchmark")
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        loading = timed(site.roster.load)
+        growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+        row("load the roster (growth of peak)", *loading, growth / 1024)
+        for what, times in {
+            "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
+            "remove a person": [timed(ops.people.remove, str(n)) for n in range(len(newcomers))],
+            "write an audit entry": [timed(site.record, "locked") for _ in range(9)],
+        }.items():
+            row(what, *map(statistics.median, zip(*times, strict=True)))
+
+
+def time_command(folder, line, data="door", runs=3):
+    results = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        environment = os.environ | {"PALMLOCK_DATA": str(folder / data)}
+        process = subprocess.Popen(
+            [COMMAND, *line.split()],
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+        )
+        complaint = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, (line, complaint)
+        results.append(
+            (time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        )
+    row(line.split(" --pass")[0].split(" --ir")[0], *map(statistics.median, zip(*results, strict=True)))
+
+
+def apart(job, *arguments):
+    """In a process of its own, since a command started from a large process reports that one's memory."""
+    process = multiprocessing.Process(target=job, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
+def measure(folder, hands):
+    apart(fill, folder, hands - 5)  # leaves room for the newcomers
+    print(
+        f"{hands:,} hands, a full log: {(folder / 'door/palmlock.db').stat().st_size / 1e6:.0f} MB",
+        flush=True,
+    )
+    for line in ("--help", "users list", "log", "log --person nobody", "status"):
+        time_command(folder, line)
+    time_command(folder, "identify --ir ir.png --visible visible.png")
+    time_command(folder, "log --csv", runs=1)
+    apart(time_running_door, folder)
+    time_command(folder, "backup FILE --passphrase-file passphrase", runs=1)
+    (folder / "door/palmlock.db").unlink()
+    time_command(folder, "restore FILE --passphrase-file passphrase", data="card", runs=1)
+
+
+if __name__ == "__main__":
+    for size in sys.argv[1:] or ["1000"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(Path(scratch), int(size))

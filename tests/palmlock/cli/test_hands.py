@@ -1,0 +1,102 @@
+from functools import cache
+from unittest.mock import Mock
+
+import cv2
+import numpy as np
+import pytest
+
+from handid.synthetic import Hand, Pose, render
+from palmlock.daemon.control import ControlServer
+from palmlock.operations.door import Door
+
+
+@pytest.fixture(scope="module")
+def photo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+
+    @cache
+    def options(hand, take):
+        frames = render(Hand(hand), Pose.random(take), seed=take)
+        ir, visible = (folder / f"{hand}-{take}-{band}.bmp" for band in ("ir", "visible"))
+        cv2.imwrite(ir, frames.ir)
+        cv2.imwrite(visible, frames.visible)
+        return "--ir", ir, "--visible", visible
+
+    return options
+
+
+@pytest.fixture
+def blank(tmp_path):
+    cv2.imwrite(tmp_path / "blank.png", np.zeros((480, 640), np.uint8))
+    return tmp_path / "blank.png"
+
+
+def test_identify_exits_by_its_outcome(palmlock, photo, blank):
+    assert "as an admin" in palmlock("enroll", "A", *photo(1, 1), *photo(1, 2)).out
+    probes = photo(1, 3), photo(2, 3), photo(1, 3)[:2], ("--ir", blank)
+    outcomes = [palmlock("identify", *probe, "--json") for probe in probes]
+    assert [(each.code, each.json["outcome"], each.json["person"]) for each in outcomes] == [
+        (0, "match", "A"),
+        (1, "no_match", None),
+        (1, "no_match", None),
+        (1, "retry", None),
+    ]
+    palmlock("users", "suspend", "A")
+    assert palmlock("identify", *photo(1, 3)).out == "Match: A, who may not enter now (suspended).\n"
+
+
+def test_another_method_reads_the_samples_already_enrolled(palmlock, photo):
+    palmlock("enroll", "A", *photo(1, 1), *photo(1, 2), *photo(1, 4))
+    result = palmlock("identify", *photo(1, 2), "--method", "bispectral", "--json").json
+    assert (result["person"], result["method"]) == ("A", "bispectral")
+
+
+def test_bad_input_is_named_and_stores_nothing(palmlock, photo, blank, tmp_path):
+    good = photo(1, 1)[:2]
+    (tmp_path / "empty").touch()
+    assert palmlock("enroll", "A", *good, "--ir", blank).refused("blank.png")
+    assert palmlock("enroll", "A", *good, "--ir", tmp_path / "empty").refused("is empty")
+    assert palmlock("enroll", "A", *good, *photo(2, 1)[:2]).refused("same hand")
+    assert palmlock("enroll", "A", *good, *photo(1, 2)).refused("one --visible for each")
+    assert palmlock("enroll", " ", *good).refused("empty")
+    assert palmlock("enroll", "A").refused("not running")
+    assert palmlock("identify", "--ir", tmp_path / "empty").refused("is empty")
+    assert palmlock("identify").refused("--ir")
+    assert palmlock("users", "list", "--json").json == palmlock("log", "--json").json == []
+
+
+def test_one_band_is_enough_only_without_a_two_camera_door(palmlock, photo, tmp_path):
+    assert palmlock("enroll", "A", *photo(1, 1)[:2]).code == 0
+    (tmp_path / "data/settings.toml").write_text("")
+    assert palmlock("enroll", "B", *photo(2, 1)[:2]).refused("two cameras")
+    (tmp_path / "data/settings.toml").write_text('[cameras]\nlayout = "single"')
+    assert palmlock("enroll", "B", *photo(2, 1)[:2]).code == 0
+
+
+@pytest.fixture
+def running(door):
+    door.site.door = Mock(Door, **{"status.return_value": {}})
+    with ControlServer(door.site):
+        yield door
+
+
+def test_enrolling_at_the_door_follows_it_to_the_end(running, palmlock):
+    running.enrol("Owner", 1)
+    publish = running.site.events.publish
+
+    def show_a_hand(actor, name):
+        publish({"event": "hint", "reason": "closer"})
+        publish({"event": "enrolled", "person": running.enrol(name, 2)["person"]})
+
+    running.site.door.start_enrolment.side_effect = show_a_hand
+    assert palmlock("enroll", "B", "--admin").out == "  move the hand closer\nEnrolled B, as an admin.\n"
+    running.site.door.start_enrolment.side_effect = lambda *_: publish(
+        {"event": "enrolment_ended", "reason": "already_enrolled"}
+    )
+    assert palmlock("enroll", "C").refused("already enrolled")
+
+
+def test_an_interrupted_enrolment_is_cancelled(running, palmlock, monkeypatch):
+    monkeypatch.setattr("palmlock.cli.hands._follow_enrolment", Mock(side_effect=KeyboardInterrupt))
+    assert palmlock("enroll", "B").code != 0
+    running.site.door.cancel_enrolment.assert_called_once()

@@ -1,0 +1,1 @@
+from support.site import door, open_door  # noqa: F401

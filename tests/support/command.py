@@ -1,0 +1,37 @@
+"""Runs `palmlock` in this process, as its console script does."""
+
+import json
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from palmlock.cli.main import main
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, cause):
+        """Exit 2, with one line that names the cause."""
+        assert (self.code, self.err.count("\n"), self.out) == (2, 1, ""), self
+        assert cause in self.err
+        return True
+
+
+@pytest.fixture
+def palmlock(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["palmlock", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run
