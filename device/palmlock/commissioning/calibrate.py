@@ -72,7 +72,7 @@ class Calibration:
         found: dict[str, Any] = {}
         if camera.focus_range:
             found["focus"] = self._focus(band, *camera.focus_range)
-        if (blur := min(measuring.blur(self.rig, band) for _ in range(3))) > measuring.SHARP:
+        if (blur := min(measuring.blur(self.rig, band) for _ in range(3))) > measuring.TOO_BLURRED:
             raise UserError(
                 f"the {BAND_NAMES[band]} picture stays blurred by {blur:.1f} px, so nothing was saved: "
                 "hold the hand still, clean the window, and turn the lens if it has no motor"

@@ -124,7 +124,10 @@ class Doctor:
             return Finding(name, "ok", f"{detail}.")
         remedy = _CALIBRATE if self.rig.optics.camera(band).focus_range else "Turn the lens and check again"
         return Finding(
-            name, "failed", f"{detail}; {measuring.SHARP:g} is the most.", f"{remedy}; clean the window."
+            name,
+            "warning" if blur <= measuring.TOO_BLURRED else "failed",
+            f"{detail}; in focus it is under {measuring.SHARP:g}.",
+            f"{remedy}; clean the window.",
         )
 
     def _filter(self) -> Finding:

@@ -76,12 +76,12 @@ class Machine:
         if self.model and not _may_use(user, folder):
             remedy = f"Run `sudo chown -R {user.pw_name}: {folder}`."
             return Finding("data", "failed", f"{user.pw_name} may not write to {folder}.", remedy)
-        if any(line.split()[1:3] == ["/", "overlay"] for line in self._read("proc/mounts").splitlines()):
-            if self.model and folder.stat().st_dev == self._root.stat().st_dev:
-                remedy = (
-                    f"Turn off the overlay file system in raspi-config, or mount a partition at {folder}."
-                )
-                return Finding("data", "failed", "Enrolments would be lost at each reboot.", remedy)
+        overlaid = any(
+            line.split()[1:3] == ["/", "overlay"] for line in self._read("proc/mounts").splitlines()
+        )
+        if self.model and overlaid and folder.stat().st_dev == self._root.stat().st_dev:
+            remedy = f"Turn off the overlay file system in raspi-config, or mount a partition at {folder}."
+            return Finding("data", "failed", "Enrolments would be lost at each reboot.", remedy)
         return Finding("data", "ok", f"{folder} is in order.")
 
     def _power(self) -> Finding:

@@ -17,7 +17,7 @@ from palmlock.hardware.rig import Rig
 
 Ask = Callable[[str], object]  # tells the person at the door what to do
 
-SHARP = 2.0  # pixels of blur, at 640 across, past which fine palm lines are lost
+SHARP, TOO_BLURRED = 2.0, 3.0  # pixels at 640 across; a hand in focus measures 1 to 2
 _STEADYING = 1.0
 _FINE, _COARSE = 1.0, 3.0  # pixels
 _MOST_BLUR = 10.0

@@ -7,14 +7,13 @@ import numpy as np
 
 from handid.retry import Reason, Retry
 from palmlock.hardware.camera import Frame
+from palmlock.hardware.motion import CHANGED, hand_shift
 
 GAMMA = 2.2
 CLIPPED = 254
 NOISE = 3.0  # levels by which smoothed frames of one scene may differ
-_MOVED = 10  # levels between the two unlit frames that mean another surface is there
 _NEGLIGIBLE = 0.18  # in levels; 2% of the light
-_MOST_MOVED = 0.4  # of the answering area
-_MOST_DARKENED = 0.03
+_STILL = 0.002  # the share of a frame that may change while the hand counts as still
 
 
 def to_light(levels: Any) -> Any:
@@ -62,49 +61,55 @@ def median(values: np.ndarray) -> float:
 def subtract(lit: Frame, before: Frame, after: Frame) -> np.ndarray:
     """The lit frame without the light of the unlit frames on either side of it.
 
-    Where the two unlit frames agree, their mean is taken away. Along the edge of a moving hand they do
-    not: one shows the hand and the other the background. There the lit pixel is background if it equals
-    either, and otherwise loses the value that is more like the rest of the unlit hand.
+    A hand that moved is slid, in both unlit frames, to where it is in the lit one. The background does
+    not slide with it, and is known by being the same lit and unlit. Raises Retry if no slide fits.
     """
-    first, last = (_image_like(lit, frame) for frame in (before, after))
-    smooth, smooth_first, smooth_last = (cv2.blur(image, (5, 5)) for image in (lit.image, first, last))
-    over_first, over_last = (
-        cv2.subtract(smooth, other, dtype=cv2.CV_16S) for other in (smooth_first, smooth_last)
-    )
-    steady = cv2.absdiff(smooth_first, smooth_last) <= _MOVED
-    core = steady & (np.minimum(over_first, over_last) > NOISE)
-    if not core.any():
-        return np.zeros_like(lit.image)
-
-    ambient = cv2.addWeighted(first, 0.5, last, 0.5, 0)
-    unlit_hand = median(ambient[core])
-    edge = ~steady & (np.minimum(np.abs(over_first), np.abs(over_last)) > NOISE)
-    first_is_hand = np.abs(smooth_first[edge] - unlit_hand) < np.abs(smooth_last[edge] - unlit_hand)
-    ambient[edge] = np.where(first_is_hand, first[edge], last[edge])
-
-    # Light cannot darken anything: there the hand passed over background that both unlit frames show.
-    darkened = np.maximum(over_first, over_last) < -_MOVED
-    near = cv2.dilate(core.view(np.uint8), np.ones((21, 21), np.uint8)).view(bool)
-    area = np.count_nonzero(core)
-    if area > 0.02 * core.size and (
-        np.count_nonzero(edge & near) > _MOST_MOVED * area
-        or np.count_nonzero(darkened & near) > _MOST_DARKENED * area
-    ):
-        raise Retry(Reason.HOLD_STILL)
-
-    return _remains(lit.image, ambient, core | edge)
+    unlit = [_image_like(lit, frame) for frame in (before, after)]
+    smooth, first, last = (_smoothed(image) for image in (lit.image, *unlit))
+    answered = _solid(cv2.subtract(smooth, cv2.max(first, last)) > NOISE)
+    near = cv2.dilate(answered, np.ones((31, 31), np.uint8)).view(bool)
+    changed = near & (cv2.absdiff(first, last) > CHANGED)
+    if np.count_nonzero(changed) > _STILL * changed.size:
+        shift = hand_shift(first, last, changed)
+        if shift is None:
+            raise Retry(Reason.HOLD_STILL)
+        share = (lit.readout - before.readout) / (after.readout - before.readout)
+        unlit = [_slid(unlit[0], shift * share), _slid(unlit[1], shift * (share - 1))]
+        same_as_first, same_as_last = (cv2.absdiff(smooth, image) <= NOISE for image in (first, last))
+        first, last = map(_smoothed, unlit)
+        slid_apart = cv2.absdiff(first, last) > CHANGED
+        background = (same_as_first & same_as_last) | ((same_as_first | same_as_last) & slid_apart)
+        answered = _solid((cv2.subtract(smooth, cv2.max(first, last)) > NOISE) & ~background)
+    return _remains(lit.image, cv2.addWeighted(unlit[0], 0.5, unlit[1], 0.5, 0)) * answered
 
 
 def subtract_roughly(lit: Frame, unlit: Frame) -> np.ndarray:
     """With one unlit frame, a moving hand's edge is not right."""
     ambient = _image_like(lit, unlit)
-    return _remains(lit.image, ambient, cv2.blur(cv2.subtract(lit.image, ambient), (5, 5)) > NOISE)
+    answered = _solid(cv2.subtract(_smoothed(lit.image), _smoothed(ambient)) > NOISE)
+    return _remains(lit.image, ambient) * answered
 
 
-def _remains(lit: np.ndarray, ambient: np.ndarray, answered: np.ndarray) -> np.ndarray:
-    # Opening drops the specks where noise passed for an answer.
-    answered = cv2.morphologyEx(answered.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    return _DIFFERENCE.take(lit.astype(np.uint16) << 8 | ambient) * answered
+def _remains(lit: np.ndarray, ambient: np.ndarray) -> np.ndarray:
+    return _DIFFERENCE.take(lit.astype(np.uint16) << 8 | ambient)
+
+
+def _smoothed(image: np.ndarray) -> np.ndarray:
+    return cv2.blur(image, (5, 5))
+
+
+def _solid(mask: np.ndarray) -> np.ndarray:
+    """As 0 and 1, without the specks where noise passed for an answer, or the pinholes where it hid one."""
+    square = np.ones((5, 5), np.uint8)
+    return cv2.morphologyEx(
+        cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square), cv2.MORPH_CLOSE, square[:3, :3]
+    )
+
+
+def _slid(image: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    return cv2.warpAffine(
+        image, np.column_stack([np.eye(2), shift]), image.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+    )
 
 
 def _exposed_like(lit: Frame, unlit: Frame) -> np.ndarray:
