@@ -36,8 +36,7 @@ def summarise(captures: Sequence[Capture], splits: Sequence[Trials]) -> Figures:
 
 def split_scores(trials: Trials, matcher: str) -> tuple[np.ndarray, np.ndarray]:
     """Each probe's mated score, -inf if it has none, and the scores with NaN in place of the mated ones."""
-    mated = trials.mated
-    scores = trials.scores.get(matcher, np.full(mated.shape, np.nan))
+    mated, scores = trials.mated, trials.scores_of(matcher)
     return _best(np.where(mated, scores, np.nan)), np.where(mated, np.nan, scores)
 
 
@@ -51,7 +50,9 @@ def _split_figures(trials: Trials, hands: int) -> Figures:
             "fpir": _rate(Count(trials.strangers[True], trials.strangers.total())),
             "wrong_hand": _rate(Count(outcomes["wrong_hand"], probes)),
         },
-        "matchers": {matcher: _matcher_figures(trials, matcher) for matcher in (FUSED, *trials.scores)},
+        "matchers": {
+            matcher: _matcher_figures(trials, matcher) for matcher in {FUSED: None, **trials.scores}
+        },
     }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from handid.evaluation.protocols import Capture
 from handid.gallery import Gallery
+from handid.methods.base import FUSED
 from handid.sample import Sample
 
 MAX_STRANGER_GALLERIES = 10
@@ -31,6 +32,12 @@ class Trials:
         column = {hand: at for at, hand in enumerate(self.hands)}
         own = np.array([column.get(probe.hand, -1) for probe in self.probes], int)
         return own[:, None] == np.arange(len(self.hands))
+
+    def scores_of(self, matcher: str) -> np.ndarray:
+        """All NaN for a matcher that never had anything to compare."""
+        if matcher in self.scores:
+            return self.scores[matcher]
+        return np.full((len(self.probes), len(self.hands)), np.nan)
 
 
 def run_trials(
@@ -71,7 +78,7 @@ def run_trials(
     strangers: Counter[bool] = Counter()
     for row, probe in enumerate(probes):
         if isinstance(sample := probe.result, Sample):
-            for matcher, by_key in everyone.matcher_scores(sample).items():
+            for matcher, by_key in _scores(everyone, sample).items():
                 scores[matcher][row] = [by_key.get(key_of[hand], np.nan) for hand in hands]
             key = key_of[probe.hand]
             outcomes.append(
@@ -84,6 +91,12 @@ def run_trials(
             outcomes.append(f"retry:{sample}")
         advance()
     return Trials(hands, probes, dict(scores), size, outcomes, strangers)
+
+
+def _scores(gallery: Gallery, sample: Sample) -> dict[str, dict[str, float]]:
+    scores = gallery.matcher_scores(sample)
+    # A silhouette leaves a method nothing to fuse its geometry with.
+    return scores if sample.palms or "geometry" not in scores else scores | {FUSED: scores["geometry"]}
 
 
 def _outcome(gallery: Gallery, sample: Sample, key: str) -> str:

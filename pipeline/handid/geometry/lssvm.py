@@ -23,7 +23,8 @@ class Verifier:
     bias: float
     width: float
     threshold: float
-    held_out: np.ndarray  # (N,): each training sample's output from a machine trained without it
+    # The hand's own samples, then the others: each one's output from a machine trained without it.
+    held_out: list[np.ndarray]
 
     def output(self, point: np.ndarray) -> float:
         kernel = np.exp(-((self.support - point) ** 2).sum(axis=1) / self.width)
@@ -49,7 +50,7 @@ def train(positives: np.ndarray, negatives: np.ndarray) -> Verifier:
 
     inverse = np.linalg.inv(_system(np.exp(-distances / width)))
     solution = inverse[:, 1:] @ targets
-    held_out = targets - solution[1:] / inverse.diagonal()[1:]
+    held_out = np.split(targets - solution[1:] / inverse.diagonal()[1:], [len(positives)])
     eased = (threshold + 1) * _THRESHOLD_EASING - 1
     return Verifier(support, solution[1:], float(solution[0]), float(width), eased, held_out)
 

@@ -9,7 +9,7 @@ NEIGHBOURS = 3
 
 
 def vote(distances: np.ndarray, owners: Sequence[str], limit: float) -> str | None:
-    """Whose samples are the most of the three nearest. A tie goes to the nearest; none within `limit` is None."""
+    """Who owns most of the three nearest samples within `limit`, if anyone. A tie goes to the nearest."""
     nearest = distances.argsort(kind="stable")[:NEIGHBOURS]
     votes = Counter(owners[at] for at in nearest if distances[at] <= limit)
     return max(votes, key=votes.__getitem__, default=None)

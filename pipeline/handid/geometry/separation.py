@@ -33,7 +33,7 @@ class _Digit:
 
 
 def outline_by_opening(mask: np.ndarray) -> Outline:
-    """The landmarks of a mask that is nonzero on the hand. Raises Retry unless it shows four whole fingers."""
+    """The landmarks of a mask that is nonzero on the hand. Raises Retry unless it shows four fingers."""
     small, factor = reduced(cv2.compare(mask, 0, cv2.CMP_GT), _WORK_PIXELS)
     blobs = find_blobs((small > 127).view(np.uint8), most=1)
     if not blobs:
@@ -77,7 +77,7 @@ def _digits(hand: np.ndarray, contour: np.ndarray, radius: float) -> list[_Digit
 
 
 def _from_thumb_to_little(digits: list[_Digit]) -> list[_Digit]:
-    """The thumb is the end digit that is stouter and stands apart. Without it, the little finger is shorter."""
+    """The thumb is the stouter end digit, and stands apart. With no thumb, the little finger is shorter."""
     first, last = digits[0], digits[-1]
     gaps = [abs(one.root - other.root) for one, other in pairwise(digits)]
     if len(digits) == 5:

@@ -25,6 +25,10 @@ class Keypoints(NamedTuple):
     places: np.ndarray  # (N, 2) float32, in px and sorted by y
     descriptors: np.ndarray  # (N, DESCRIPTOR_SIZE) uint8
 
+    @classmethod
+    def none(cls) -> "Keypoints":
+        return cls(np.empty((0, 2), np.float32), np.empty((0, DESCRIPTOR_SIZE), np.uint8))
+
 
 def _gabor() -> np.ndarray:
     y, x = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1]
@@ -49,7 +53,7 @@ def find_keypoints(palm: Palm) -> Keypoints:
     found = {point.pt: point for point in sift.detect(image, valid.astype(np.uint8))}.values()
     strongest = sorted(found, key=lambda point: (-point.response, point.pt))[:MAX_KEYPOINTS]
     if not strongest:
-        return Keypoints(np.empty((0, 2), np.float32), np.empty((0, DESCRIPTOR_SIZE), np.uint8))
+        return Keypoints.none()
     for point in strongest:
         point.angle = 0
     points, descriptors = sift.compute(image, sorted(strongest, key=lambda point: point.pt[1]))
