@@ -1,4 +1,4 @@
-"""The palm crop: where it lies in a frame, and its pixels."""
+"""The pixels of a palm crop, and which of them can be used."""
 
 import math
 
@@ -7,8 +7,7 @@ import numpy as np
 
 from handid.locate.contour import fill
 from handid.locate.frames import halved, to_grey
-from handid.locate.plane import affine, to_complex
-from handid.sample import CROP_CENTRE_BELOW_VALLEYS, CROP_PX_PER_L, CROP_SIZE, Outline, Palm
+from handid.sample import CROP_SIZE, Palm
 
 CLIPPED = 252  # grey level from which the sensor is taken to be saturated
 _SIZE = (CROP_SIZE, CROP_SIZE)
@@ -16,22 +15,6 @@ _CORNERS = np.array([[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]) * (CROP_SIZE, 
 # Skin on every hand, even where a shadow has fooled the contour.
 _HEART = cv2.ellipse(np.zeros(_SIZE, np.uint8), (96, 88), (66, 68), 0, 0, 360, (255,), cv2.FILLED)
 _EDGE = np.ones((7, 7), np.uint8)  # the rim of the hand shows its outline, not its skin
-
-
-def crop_transform(left: complex, right: complex) -> np.ndarray:
-    """Crop to frame, (2, 3), from the outer valleys as they lie when the fingers point up."""
-    across = right - left
-    centre = (left + right) / 2 + 1j * across * CROP_CENTRE_BELOW_VALLEYS
-    step = across / CROP_PX_PER_L
-    return affine(centre - step * (CROP_SIZE - 1) * (0.5 + 0.5j), step)
-
-
-def crop_transform_of(outline: Outline) -> np.ndarray:
-    """The same from an outline, whose valleys run either way, depending on the hand."""
-    first, _, last = to_complex(outline.valleys.astype(float))
-    inside = fill(outline.contour, outline.frame_size)
-    choices = crop_transform(first, last), crop_transform(last, first)
-    return max(choices, key=lambda to_frame: cv2.countNonZero(_warp(inside, to_frame)))
 
 
 def crop_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray | None = None) -> Palm:
@@ -63,9 +46,5 @@ def _resample(frame: np.ndarray, to_frame: np.ndarray) -> np.ndarray:
         to_part /= 2
     if step > 1.1:
         part = cv2.GaussianBlur(part, (5, 5), 0.5 * math.sqrt(step**2 - 1))
-    return _warp(part, to_part, cv2.BORDER_REPLICATE)
-
-
-def _warp(image: np.ndarray, to_image: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, to_image, _SIZE, flags=flags, borderMode=border)
+    return cv2.warpAffine(part, to_part, _SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE)

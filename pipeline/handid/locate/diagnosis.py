@@ -1,32 +1,79 @@
 """What to tell a person when a frame gave no valleys.
 
-Advice needs evidence of a hand. A face, a fist or a passer-by has no clear gap between fingers.
+Advice needs evidence of a hand: a smooth region with a sharp outline, from which a finger or thumb
+sticks out. Rain, a face, a fist or a passer-by shows none.
 """
 
+import cv2
 import numpy as np
 
-from handid.locate.contour import Blob
+from handid.locate.contour import Blob, evenly_spaced, fill
+from handid.locate.frames import to_grey
 from handid.locate.gaps import Gaps
-from handid.locate.plane import look_up
+from handid.locate.plane import look_up, patch, to_xy
 from handid.locate.search import Search
-from handid.locate.webs import CLEAR_WEB, find_web
+from handid.locate.webs import find_web
 from handid.retry import Reason
 
-_PLAIN_REGIONS = 6  # later masks carve gaps into anything
-_FILLS_THE_VIEW = 0.36  # palm radius, as a share of the frame's shorter side
+_FILLS_THE_VIEW = 0.33  # palm radius, as a share of the frame's shorter side
+_NEAR_THE_LIGHTS = 0.18
 _COMPASS = np.exp(2j * np.pi * np.arange(24) / 24)
+_NARROW = np.radians(50)
+_PLAIN_REGIONS = 3  # later masks carve fingers out of anything
+_MOST_NOTCHES = 6
+# Levels of log brightness.
+_SHARP_OUTLINE = 30
+_SKIN = 12  # roughness, at most
+_GLOWING_SKIN = 6
+_GLOW = 60
+# In palm radii.
+_DIGIT_HALF_WIDTH = 0.33
+_DIGIT_LENGTH = 0.4
+_CLOSED_FINGERS = np.linspace(1.2, 2.1, 4) + 1j * np.linspace(-0.5, 0.5, 5)[:, None]  # real axis along them
+_PAST_THE_TIPS = 3.8
 
 
 def why_no_valleys(search: Search) -> Reason:
+    if not search.regions:
+        return Reason.NO_HAND
+    log = to_grey(search.log)
     for blob, gaps in search.regions[:_PLAIN_REGIONS]:
-        clear = _clear_gaps(search.log, blob, gaps)
-        if not clear:
-            continue
-        if _cut_by_frame(blob):
-            return off_frame(blob.radius, blob.mask.shape)
-        if _fingers_together(blob):
-            return Reason.SPREAD_FINGERS
-    return Reason.NO_HAND
+        if reason := _advice_for_plain_shape(log, blob, gaps):
+            return reason
+    return _advice_for_glowing_palm(log, search.regions) or Reason.NO_HAND
+
+
+def _advice_for_plain_shape(log: np.ndarray, blob: Blob, gaps: Gaps) -> Reason | None:
+    if len(gaps) > _MOST_NOTCHES or _roughness(log, blob) > _SKIN:
+        return None
+    if _outline_contrast(log, blob) < _SHARP_OUTLINE:
+        return None
+    digit = _digit(blob)
+    if digit is None and np.count_nonzero(gaps.openings < _NARROW) < 2:
+        return None
+    if not look_up(log, blob.centre + 1.6 * blob.radius * _COMPASS)[1].all():
+        return off_frame(blob.radius, log.shape)
+    return Reason.SPREAD_FINGERS if digit is not None and _has_closed_fingers(blob, digit) else None
+
+
+def _advice_for_glowing_palm(log: np.ndarray, regions: list[tuple[Blob, Gaps]]) -> Reason | None:
+    """A palm close to the lights fades toward its fingers and has no sharp outline, but their gaps show."""
+    glow = regions[0][0]
+    if glow.radius < _NEAR_THE_LIGHTS * min(log.shape) or _roughness(log, glow) > _GLOWING_SKIN:
+        return None
+    if int(look_up(log, np.array(glow.centre))[0]) - cv2.mean(log, ~glow.mask)[0] < _GLOW:
+        return None
+    for blob, gaps in regions:
+        outward = (gaps.bottoms - blob.centre) * gaps.directions.conj() / blob.radius
+        leaves = ~look_up(log, gaps.bottoms + gaps.directions * 1.2 * blob.radius)[1]
+        likely = leaves & (outward.real > 0.5) & (np.abs(outward) < 2.2) & (gaps.openings < _NARROW)
+        for gap in zip(gaps.bottoms[likely], gaps.directions[likely], strict=True):
+            if abs(blob.centre - glow.centre) < glow.radius and find_web(log, *gap, blob.radius).clarity > 3:
+                smooth = (
+                    other for other, _ in regions[:_PLAIN_REGIONS] if _roughness(log, other) <= _GLOWING_SKIN
+                )
+                return off_frame(max(other.radius for other in smooth), log.shape)
+    return None
 
 
 def off_frame(palm_radius: float, shape: tuple[int, ...]) -> Reason:
@@ -34,16 +81,35 @@ def off_frame(palm_radius: float, shape: tuple[int, ...]) -> Reason:
     return Reason.FARTHER if palm_radius > _FILLS_THE_VIEW * min(shape[:2]) else Reason.CENTRE
 
 
-def _clear_gaps(log: np.ndarray, blob: Blob, gaps: Gaps) -> int:
-    """How many notches beside the palm have walls like a finger's or a thumb's."""
-    near = (np.abs(gaps.bottoms - blob.centre) < 1.7 * blob.radius) & (gaps.openings < np.radians(100))
-    webs = zip(gaps.bottoms[near], gaps.directions[near], strict=True)
-    return sum(find_web(log, *web, blob.radius).clarity > 0.6 * CLEAR_WEB for web in webs)
+def _roughness(log: np.ndarray, blob: Blob) -> float:
+    inside = patch(log, blob.centre, blob.radius / 10, range(-7, 8), range(-7, 8))
+    return float(np.abs(cv2.Laplacian(inside, cv2.CV_32F)[1:-1, 1:-1]).mean())
 
 
-def _cut_by_frame(blob: Blob) -> bool:
-    return not look_up(blob.mask, blob.centre + 1.5 * blob.radius * _COMPASS)[1].all()
+def _outline_contrast(log: np.ndarray, blob: Blob) -> float:
+    """The step in brightness that two thirds of the boundary exceed, leaving out the frame's edge."""
+    loop = evenly_spaced(blob.boundary, 3.0)
+    outward = -1j * np.exp(1j * np.angle(np.roll(loop, -1) - np.roll(loop, 1))) * max(3, 0.08 * blob.radius)
+    (inner, _), (outer, in_frame) = look_up(log, loop - outward), look_up(log, loop + outward)
+    steps = np.abs(inner.astype(int) - outer)[in_frame]
+    return float(np.percentile(steps, 33)) if len(steps) > len(loop) / 4 else 0.0
 
 
-def _fingers_together(blob: Blob) -> bool:
-    return True
+def _digit(blob: Blob) -> complex | None:
+    """The direction of the longest part that is as thin as a finger or thumb, if there is one."""
+    height, width = blob.mask.shape
+    region = fill(to_xy(blob.boundary), (width, height))
+    depth = cv2.distanceTransform(region, cv2.DIST_L2, 3) / blob.radius
+    from_core = (
+        cv2.distanceTransform((depth < _DIGIT_HALF_WIDTH).view(np.uint8), cv2.DIST_L2, 3) / blob.radius
+    )
+    _, length, _, tip = cv2.minMaxLoc(from_core, (depth > 0.12).view(np.uint8))
+    return complex(*tip) - blob.centre if length > _DIGIT_HALF_WIDTH + _DIGIT_LENGTH else None
+
+
+def _has_closed_fingers(blob: Blob, digit: complex) -> bool:
+    """Whether the region goes on past the palm, about as wide, and then ends, unlike an arm."""
+    headings = blob.radius * _COMPASS[np.abs(np.angle(_COMPASS / digit)) < np.radians(85)]
+    flesh, in_frame = look_up(blob.mask, blob.centre + headings[:, None] * _CLOSED_FINGERS.ravel())
+    beyond, beyond_in_frame = look_up(blob.mask, blob.centre + headings * _PAST_THE_TIPS)
+    return bool(((((flesh > 0) | ~in_frame).mean(axis=1) >= 0.85) & ~((beyond > 0) & beyond_in_frame)).any())

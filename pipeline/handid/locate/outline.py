@@ -43,6 +43,13 @@ def build_outline(blob: Blob, gaps: Gaps, valleys: Valleys, factor: float, size:
     return Outline(to_xy(enlarged(loop, factor)), xy[:3], xy[3:7], xy[7:], size)
 
 
+def has_four_fingers(blob: Blob, valleys: Valleys) -> bool:
+    """Whether the region's boundary runs round four separate fingers of a natural length."""
+    loop = valleys.local(evenly_spaced(blob.boundary, _STEP * abs(valleys.across)))
+    tips = _fingertips(loop, np.zeros(len(loop), bool), valleys.local(valleys.points))
+    return bool((np.abs(tips - (-0.72, -0.25, 0.25, 0.72)) > 1.0).all())
+
+
 def _fingertips(loop: np.ndarray, on_edge: np.ndarray, valleys: np.ndarray) -> np.ndarray:
     """Four tips, left to right. A finger has none unless the contour parts it from its neighbours."""
     distances = np.abs(loop - valleys[:, None])

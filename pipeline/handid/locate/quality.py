@@ -25,8 +25,8 @@ class Limits:
     softness: float  # at most; see `Detail`
 
 
-MATCHING = Limits(span=36, valid=0.5, brightness=14, softness=0.69)
-ENROLLING = Limits(span=48, valid=0.75, brightness=28, softness=0.64)
+MATCHING = Limits(span=36, valid=0.65, brightness=14, softness=0.69)
+ENROLLING = Limits(span=48, valid=0.8, brightness=28, softness=0.64)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from handid.geometry.edges import sharpened
-from handid.locate.crop import crop_palm, crop_transform
+from handid.locate.crop import crop_palm
 from handid.locate.diagnosis import off_frame, why_no_valleys
 from handid.locate.outline import build_outline
+from handid.locate.placement import crop_transform
 from handid.locate.plane import enlarged
 from handid.locate.quality import check_palm, check_size
 from handid.locate.registration import register
@@ -41,7 +42,7 @@ def read_hand(
     search = _search(frame)
     best, *others = _distinct(search.findings)
     outline = _outline(search, best, frame)
-    to_frame = _crop_transform(search, best)
+    to_frame = _crop_transform(search, best, frame)
     check_size(to_frame)
     to_band = dict.fromkeys(frames, _SAME_FRAME)
     if ir is not None and visible is not None:
@@ -51,7 +52,7 @@ def read_hand(
     for other in others:
         try:
             alternates.append(
-                _cut(frames, to_band, _outline(search, other, frame), _crop_transform(search, other))
+                _cut(frames, to_band, _outline(search, other, frame), _crop_transform(search, other, frame))
             )
         except Retry:
             continue
@@ -76,9 +77,9 @@ def _outline(search: Search, finding: Finding, frame: np.ndarray) -> Outline:
     return sharpened(build_outline(finding.blob, finding.gaps, finding.valleys, search.factor, size), frame)
 
 
-def _crop_transform(search: Search, finding: Finding) -> np.ndarray:
+def _crop_transform(search: Search, finding: Finding, frame: np.ndarray) -> np.ndarray:
     left, _, right = enlarged(finding.valleys.points, search.factor)
-    return crop_transform(left, right)
+    return crop_transform(frame, left, right)
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:

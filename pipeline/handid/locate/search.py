@@ -1,22 +1,24 @@
 """Try one segmentation after another until the valleys are beyond doubt."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from handid.locate.contour import Blob, find_blobs
-from handid.locate.frames import WORK_PIXELS, reduced, to_log
+from handid.locate.aggregation import segment_by_aggregation
+from handid.locate.contour import MIN_PALM_RADIUS, Blob, find_blobs
+from handid.locate.frames import WORK_PIXELS, halved, reduced, to_log
 from handid.locate.gaps import Gaps, find_gaps
+from handid.locate.outline import has_four_fingers
 from handid.locate.segmentation import masks
 from handid.locate.valleys import Valleys, choose_valleys, guess_valleys
 from handid.locate.webs import checked
 
 SURE = 10.0  # doubt below which the search stops
-UNLIKELY = 24.0  # doubt from which a reading is not a hand
+UNLIKELY = 21.0  # doubt from which a reading is not a hand
 _PATIENCE = 0.3  # more doubt that the search puts up with, for each mask that it has tried
 _RIVAL = 5.0  # a reading with this much more doubt than the best is not worth keeping
-_FLAT = 8  # grey levels between the darkest and brightest parts of an empty frame
 _SMALL_PALM = 24.0  # px of radius in the reduced frame, below which narrow gaps close up
 
 
@@ -44,9 +46,9 @@ class Search:
         return self.findings[0].valleys.doubt if self.findings else UNLIKELY
 
     def run(self) -> "Search":
-        if np.ptp(cv2.resize(self.image[::4, ::4], (24, 18), interpolation=cv2.INTER_AREA)) < _FLAT:
+        if min(self.image.shape[:2]) < 4 * MIN_PALM_RADIUS or _is_empty(self.image):
             return self
-        for tried, mask in enumerate(masks(self.image)):
+        for tried, mask in enumerate(self._masks()):
             for blob in find_blobs(mask):
                 gaps = find_gaps(blob)
                 self.regions.append((blob, gaps))
@@ -57,13 +59,28 @@ class Search:
             self._weigh(guess_valleys(gaps, blob), blob, gaps)
         return self
 
+    def _masks(self) -> Iterator[np.ndarray]:
+        yield from masks(self.image)
+        if self.image.ndim == 3:
+            yield segment_by_aggregation(self.image)
+
     def _weigh(self, choices: list[Valleys], blob: Blob, gaps: Gaps) -> None:
         for choice in choices:
             if choice.doubt < min(self.doubt + _RIVAL, UNLIKELY):
-                self.findings.append(Finding(checked(self.log, choice, blob), blob, gaps))
+                valleys = checked(self.log, choice, blob)
+                if valleys.doubt > SURE and has_four_fingers(blob, valleys):
+                    valleys = valleys.doubted((SURE - valleys.doubt) / 2)
+                self.findings.append(Finding(valleys, blob, gaps))
                 self.findings.sort(key=lambda finding: finding.valleys.doubt)
                 limit = min(self.doubt + _RIVAL, UNLIKELY)
                 self.findings = [finding for finding in self.findings if finding.valleys.doubt < limit]
+
+
+def _is_empty(image: np.ndarray) -> bool:
+    """Whether the frame is alike all over, as a wall, the dark or sheer noise is."""
+    edges = cv2.morphologyEx(halved(halved(image)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    blocks = np.sort(halved(halved(edges)), axis=None)
+    return int(blocks[-1]) <= 2.5 * max(int(blocks[blocks.size // 10]), 1) + 1
 
 
 def search_frame(frame: np.ndarray) -> Search:

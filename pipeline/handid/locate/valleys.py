@@ -72,7 +72,8 @@ def guess_valleys(gaps: Gaps, blob: Blob) -> list[Valleys]:
     step, bend, fan = right - left, (0.5 + _ARCH * 1j) / (0.5 - _ARCH * 1j), np.exp(0.1j)
     points = np.hstack([(left, right, right + step * bend), (left - step / bend, left, right)])
     directions = np.hstack([(left_way, right_way, right_way * fan), (left_way / fan, left_way, right_way)])
-    return _plausible(points.T, directions.T, blob, GUESS_DOUBT)
+    in_frame = look_up(blob.mask, points + 0.4 * (points - points[1]))[1].all(axis=0)
+    return _plausible(points.T[in_frame], directions.T[in_frame], blob, GUESS_DOUBT)
 
 
 def _neighbours(gaps: Gaps, blob: Blob) -> np.ndarray:
@@ -87,7 +88,11 @@ def _plausible(points: np.ndarray, directions: np.ndarray, blob: Blob, prior: fl
     """Rank (n, 3) triples by their shape and by the mask round them."""
     doubts = prior + shape_doubt(points, directions, blob)
     choices = [Valleys(points[i], directions[i], doubts[i]) for i in doubts.argsort()[:3]]
-    choices = [c.doubted(_missing_flesh(c, blob.mask)) for c in choices if c.doubt < MAX_DOUBT]
+    choices = [
+        c.doubted(_missing_flesh(c, blob.mask) + _flesh_in_gaps(c, blob.mask))
+        for c in choices
+        if c.doubt < MAX_DOUBT
+    ]
     return sorted((choice for choice in choices if choice.doubt < MAX_DOUBT), key=lambda c: c.doubt)
 
 
@@ -117,3 +122,10 @@ def _missing_flesh(valleys: Valleys, mask: np.ndarray) -> float:
     missing = (flesh == 0) & in_frame
     in_fingers = missing[: fingers.size].reshape(fingers.shape) @ _MISSING_FINGER_DOUBT
     return float(in_fingers.sum() + missing[fingers.size :].sum())
+
+
+def _flesh_in_gaps(valleys: Valleys, mask: np.ndarray) -> float:
+    """Doubt for notches that are mere dents, such as the shadows under the fingertips of a fist."""
+    aside = valleys.directions[:, None, None] * abs(valleys.across) * 1j * np.linspace(-0.08, 0.08, 7)
+    flesh, in_frame = look_up(mask, valleys.along_gaps(np.array([0.15, 0.25, 0.35]))[..., None] + aside)
+    return 1.5 * np.count_nonzero(((flesh > 0) & in_frame).all(axis=2))

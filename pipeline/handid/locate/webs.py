@@ -25,7 +25,10 @@ _MOVE_COST = np.square(_ROW[_SPAN:-_SPAN] / 30) + 0.5 * (np.abs(_ROW[_SPAN:-_SPA
 # What nearly every plain view of a hand reaches.
 CLEAR_WEB = 5.0
 _CLEAR_SIDE = 3.5
+_ANY_SIDE = 2.0
 _ROUGH_PALM = 16.0  # levels
+_NOT_SKIN = 35.0  # levels from the roots of the fingers
+_FIST_DOUBT = 20.0
 
 
 class Web(NamedTuple):
@@ -48,7 +51,9 @@ def checked(log: np.ndarray, proposed: Valleys, blob: Blob) -> Valleys:
         + np.square(np.abs(valleys.points - proposed.points) / (0.15 * span)).sum()
         + sum(_shortfall(web.clarity / CLEAR_WEB, 0.55) for web in webs)
         + sum(_shortfall(side / _CLEAR_SIDE, 0.6) for side in sides)
+        + _shortfall(sides.max() / _ANY_SIDE, 0.25)
         + _shortfall(_ROUGH_PALM / within, 0.45)
+        + _FIST_DOUBT * _fingers_are_short(log, valleys)
     )
 
 
@@ -87,10 +92,22 @@ def _edge_of_web(pixels: np.ndarray, near_row: int) -> complex:
 
 
 def _edges_of_palm(log: np.ndarray, valleys: Valleys) -> tuple[np.ndarray, float]:
-    """How many times stronger the palm's two sides are than the edges within it, and the strength of those."""
+    """The strength of the palm's two sides over that of the edges within it, and the latter."""
     pixels = patch(log, valleys.origin, valleys.across / 24, range(-29, 30), range(3, 28)).astype(np.float32)
     edges = np.abs(pixels[:, 2:] - pixels[:, :-2]).max(axis=2)
     within = float(edges[:, 15:42].max(axis=1).mean()) + 1
     sides = np.array([edges[:12, :11].max(axis=1).mean(), edges[:12, -11:].max(axis=1).mean()]) / within
     _, in_frame = look_up(log, valleys.place(np.array([-1.0 + 0.35j, 1.0 + 0.35j])))
-    return np.where(in_frame, sides, np.maximum(sides, 2.0)), within
+    return np.where(
+        in_frame, sides, _ANY_SIDE if not in_frame.any() else min(sides[in_frame].max(), _CLEAR_SIDE)
+    ), within
+
+
+def _fingers_are_short(log: np.ndarray, valleys: Valleys) -> bool:
+    """Whether the two long fingers end abruptly within 1 L. Open ones reach 1.5 L, and dim ones fade."""
+    step = 1j * valleys.directions[1] * abs(valleys.across) / 20
+    pixels = patch(log, valleys.points[1], step, range(-12, 13), range(-23, -1))[::-1].astype(np.float32)
+    skin = (pixels[:6, 6:10].mean(axis=(0, 1)) + pixels[:6, -10:-6].mean(axis=(0, 1))) / 2
+    unlike = np.abs(pixels - skin).max(axis=2).min(axis=1)
+    beyond = unlike[18:].min()
+    return bool(beyond > _NOT_SKIN and (unlike[2:] - unlike[:-2]).max() > 0.6 * beyond)
