@@ -1,13 +1,12 @@
 """How closely registration and the shape model land on real hands moved by a known parallax over clutter.
 
-    python tests/long/registration.py LISTS IMAGES
+    PYTHONPATH=tests python tests/long/registration.py LISTS IMAGES
 
 Each real frame, at 640x480, plays the infrared one. Its hand is cut out, moved as a second camera would
 see it, and laid over clutter: a drawn scene, or a photograph that has somebody else's hand in it.
 """
 
 import argparse
-import csv
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,16 +20,9 @@ from handid.locate.reading import read_hand
 from handid.locate.registration import register
 from handid.locate.shape_model import fit_shape
 from handid.synthetic import backdrop
+from support.scenes import SIZE, frames_of, laid_over
 
-SIZE = (640, 480)
 RIGS = ("twin cameras", "other lens", "fingers moved", "no hand")
-
-
-def frames_of(lists, images, name, every=1):
-    with (lists / f"{name}.csv").open() as file:
-        for row in list(csv.DictReader(file))[::every]:
-            frame = cv2.imread(str(images / (row.get("ir") or row["visible"])))
-            yield cv2.resize(frame, SIZE, interpolation=cv2.INTER_AREA)
 
 
 def second_view(outline, rig, rng):
@@ -56,23 +48,6 @@ def second_view(outline, rig, rng):
     return move
 
 
-def compose(frame, move, clutter, rng):
-    grey = cv2.GaussianBlur(frame[..., 2], (0, 0), 0.8)
-    level, _ = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)
-    matte = np.clip((grey / level - 0.8) / 0.3, 0, 1).astype(np.float32)
-    skin = frame.astype(np.float32)
-    if np.ptp(frame[::8, ::8], axis=2).max() < 8:  # a grey set
-        skin *= np.array([0.6, 0.72, 1.0], np.float32) * rng.uniform(90, 210) / np.median(grey[grey > level])
-    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in SIZE)))[4::8, 4::8] - 0.5
-    source = grid.copy()
-    for _ in range(25):
-        source += grid - move(source)
-    source = cv2.resize(source, SIZE)
-    skin, matte = (cv2.remap(layer, source, None, cv2.INTER_LINEAR) for layer in (skin, matte))
-    scene = skin * matte[..., None] + clutter * (1 - matte[..., None])
-    return np.clip(scene + 3 * rng.standard_normal(scene.shape, np.float32), 0, 255).astype(np.uint8)
-
-
 def trials(lists, images, name, every):
     """Yields (rig, infrared, visible, outline, true motion). All but the rig are None if no hand is found."""
     rng = np.random.default_rng(0)
@@ -89,7 +64,7 @@ def trials(lists, images, name, every):
             if index % 2:
                 clutter = photographs[rng.integers(len(photographs))]
             move = second_view(outline, rig, rng)
-            visible = clutter.astype(np.uint8) if rig == "no hand" else compose(frame, move, clutter, rng)
+            visible = clutter.astype(np.uint8) if rig == "no hand" else laid_over(frame, clutter, rng, move)
             yield rig, ir, visible, outline, move
 
 

@@ -11,6 +11,7 @@ from handid.retry import Retry
 
 _AGGREGATION_PIXELS = 320 * 240
 _BOUNDARY_PIXELS = 640 * 480
+_NARROWEST = 64  # px; fingers need this much of a frame
 _SEEDS = 5
 _ALIKE = 0.6  # intersection over union of two seeds that would give the same region
 _OPEN_HAND_MERIT = 3.0
@@ -26,7 +27,7 @@ def segment_by_aggregation(frame: np.ndarray) -> np.ndarray:
     if medium.ndim == 2:
         medium = cv2.cvtColor(medium, cv2.COLOR_GRAY2BGR)
     small, factor = reduced(medium, _AGGREGATION_PIXELS)
-    if min(small.shape[:2]) < 16:
+    if min(small.shape[:2]) < _NARROWEST:
         return np.zeros(frame.shape[:2], np.uint8)
     hand = _likeliest_hand(Patches(colour_features(small)))
     return _resized(sharpen(_resized(hand, medium), medium, round(factor)), frame)
@@ -34,12 +35,9 @@ def segment_by_aggregation(frame: np.ndarray) -> np.ndarray:
 
 def _likeliest_hand(patches: Patches) -> np.ndarray:
     wholes = [region for seed in _seeds(patches) for region in (seed, patches.mended(seed))]
-    wholes = [region for region in wholes if region.any() and not region.all()]
     best, most = np.zeros(patches.labels.shape, np.uint8), -np.inf
-    if not wholes:
-        return best
-    regions = np.array([patches.main_part(region) for region in wholes])
-    merits = _merits(patches, regions)
+    regions = np.array([patches.main_part(whole) for whole in wholes], bool).reshape(-1, len(patches.areas))
+    merits = np.where(patches.hand_sized(regions @ patches.areas), _merits(patches, regions), -np.inf)
     for index in np.argsort(-merits):  # finding fingers is the dear part, so it comes last
         if merits[index] + _OPEN_HAND_MERIT <= most:
             break
@@ -67,10 +65,11 @@ def _seeds(patches: Patches) -> list[np.ndarray]:
 
 
 def _merits(patches: Patches, regions: np.ndarray) -> np.ndarray:
-    """A hand is skin-coloured, central and large, with a clear, smooth edge that avoids the frame's border."""
+    """A hand is skin-coloured, central and large, with a clear, smooth edge off the frame's border."""
     weights = regions * patches.areas
-    areas, on_border = weights.sum(axis=1), regions @ patches.on_border
+    areas, on_border = weights.sum(axis=1) + 1, regions @ patches.on_border
     perimeters, edged = patches.perimeters(regions)
+    perimeters += 1  # an empty or full region has none
     off_centre = np.sum((2 * patches.places / patches.labels.shape[::-1] - 1) ** 2, axis=1)
     return (
         weights @ (1.5 * patches.skin - 0.5 * off_centre) / areas

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
+import cv2
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import SuperLU, splu
 
 from handid.locate.aggregation_graph import aggregate
@@ -16,6 +16,7 @@ _MOST_PATCHES = 3000
 _AREA_SHARES = (0.012, 0.75)  # of the frame that a hand may fill
 _CLEAR_STEP = 5.0  # in colour features; a boundary with this step counts as half an edge
 _COLOUR_BIN = np.array([3.0, 1.5, 1.5])
+_THINNEST = 0.11  # of the palm's radius; a finger's is about 0.2
 _FAINT_STEP = 3.0  # a leaning spreads freely across a smaller step
 _SPREAD, _LEAK = 30.0, 0.3  # how readily it crosses a px of boundary without an edge, and with one
 
@@ -42,13 +43,16 @@ class Patches:
 
     def subgraphs(self) -> np.ndarray:
         """(S, P): the nodes of every coarser scale that have the size of a hand."""
-        least, most = np.array(_AREA_SHARES) * self.labels.size
         owners, found = np.arange(len(self.areas)), {}
         for index, scale in enumerate(self._scales):
             owners = scale.parents[owners] if index else owners
-            for node in np.flatnonzero((scale.moments[:, 0] > least) & (scale.moments[:, 0] < most)):
+            for node in np.flatnonzero(self.hand_sized(scale.moments[:, 0])):
                 found[scale.moments[node, :3].tobytes()] = owners == node
         return np.array(list(found.values()), bool).reshape(-1, len(owners))
+
+    def hand_sized(self, areas: np.ndarray) -> np.ndarray:
+        least, most = np.array(_AREA_SHARES) * self.labels.size
+        return (least < areas) & (areas < most)
 
     def perimeters(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (S, P) regions, the px of boundary with other patches, and how many of those lie on an edge."""
@@ -70,11 +74,17 @@ class Patches:
         return self._diffusion.solve(leaning * self.areas) > 0
 
     def main_part(self, region: np.ndarray) -> np.ndarray:
-        """The largest connected part of a region."""
-        within = region[self._first] & region[self._second]
-        links = self._graph(self._first[within], self._second[within], self._steps[within] + 1)
-        _, parts = connected_components(links, directed=False)
-        return region & (parts == np.bincount(parts, self.areas * region).argmax())
+        """The part of a region that holds its thickest place, without what hangs on by less than a finger."""
+        mask = self.mask(region)
+        _, thickness, _, (x, y) = cv2.minMaxLoc(
+            cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+        )
+        side = 2 * int(_THINNEST * thickness) + 1
+        body = cv2.morphologyEx(
+            mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+        )
+        cv2.floodFill(body, None, (x, y), (1,))  # type: ignore[call-overload]
+        return np.bincount(self.labels[body == 1], minlength=len(region)) > self.areas / 2
 
     def mask(self, region: np.ndarray) -> np.ndarray:
         return (region * np.uint8(255))[self.labels]
@@ -96,13 +106,10 @@ class Patches:
     @cached_property
     def _diffusion(self) -> SuperLU:
         ease = self._lengths * (_SPREAD * np.exp(-((self._steps / _FAINT_STEP) ** 2)) + _LEAK)
-        links = self._graph(self._first, self._second, ease)
+        links = sparse.csr_matrix((ease, (self._first, self._second)), shape=(len(self.areas),) * 2)
         links = links + links.T
         system = sparse.diags(self.areas + np.ravel(links.sum(axis=0))) - links
         return splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
-
-    def _graph(self, first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> sparse.csr_matrix:
-        return sparse.csr_matrix((weights, (first, second)), shape=(len(self.areas),) * 2)
 
 
 def _boundaries(labels: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -8,9 +8,11 @@ import cv2
 import numpy as np
 
 from handid.locate.plane import to_complex
+from handid.retry import Reason, Retry
 from handid.sample import Outline
 
 REACH = 5  # samples to either side of the outline
+_FEWEST_POINTS = 20
 _FAINTEST_EDGE = 3.0  # grey levels
 
 
@@ -34,6 +36,8 @@ class Rim:
         margin = 0.06 * unit
         usable = (np.abs(loop - centre) < 2.2 * unit) & in_frame(loop, (height, width), margin)
         indices = np.flatnonzero(usable)
+        if len(indices) < _FEWEST_POINTS:
+            raise Retry(Reason.CENTRE)
         indices = indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).astype(int)]
         span = max(1, round(0.04 * unit * len(loop) / np.abs(np.diff(loop)).sum()))
         tangents = loop[(indices + span) % len(loop)] - loop[indices - span]

@@ -29,6 +29,7 @@ _SCALES = 1.05 ** np.arange(-15, 16)  # lenses whose fields of view differ by up
 _SLIGHT_TURNS = np.radians([-8, -4, 4, 8])
 _STIFFNESS = np.array([0.01, 0.1, 0.3, 0.01, 0.1, 0.3, 0.5])  # for each affine move, then the swell
 _PASSES = ((20, 2.0), (30, 1.5), (45, 1.2), (64, 1.0))  # samples per L; tolerance in samples
+_CHANCE_VOTE = 0.25
 # Shares of the outline that lie on an edge of the visible frame.
 SURE, _ENOUGH = 0.66, 0.5
 
@@ -73,10 +74,7 @@ class Search:
     """Looks for one infrared outline in one visible frame. A `zoom` is a complex scale and turn."""
 
     def __init__(self, ir: np.ndarray, visible: np.ndarray, outline: Outline) -> None:
-        rim = Rim.of(outline, _RIM_POINTS)
-        if len(rim.points) < _RIM_POINTS // 8:
-            raise Retry(Reason.CENTRE)
-        self.rim = _on_own_edges(rim, ir)
+        self.rim = _on_own_edges(Rim.of(outline, _RIM_POINTS), ir)
         self._ir_size, self._size = outline.frame_size, visible.shape[1::-1]
         self._same_view = self._size[0] / self._ir_size[0]
         self._pyramid = [visible]
@@ -84,10 +82,10 @@ class Search:
 
     def attempts(self, offset: CameraOffset | None) -> Iterator[Alignment]:
         """Ever wider searches. The later ones also rescue a rig that was knocked after calibration."""
-        if offset is not None:
+        if offset is not None and 0.1 < offset.scale < 10:
             zoom, centre = offset.expect(self.rim, self._ir_size, self._size)
-            yield self._refine(*self._vote(zoom, 0.45, centre)[1:])
-        yield self._refine(*self._vote(self._same_view, 1.2)[1:])
+            yield self._refine(*self._vote(zoom, 0.45, centre))
+        yield self._refine(*self._vote(self._same_view, 1.2))
         yield self.any_lens(turns=[0.0 if offset is None else np.radians(offset.rotation)])
 
     def any_lens(self, turns: Sequence[float]) -> Alignment:
@@ -96,7 +94,7 @@ class Search:
         votes = sorted((self._vote(zoom, 2.2) for zoom in zooms), key=lambda vote: -vote[0])[:5]
         votes += [self._vote(zoom * np.exp(1j * turn), 2.2) for _, zoom, _ in votes for turn in _SLIGHT_TURNS]
         likeliest = sorted(votes, key=lambda vote: -vote[0])[:3]
-        return max((self._refine(*vote[1:]) for vote in likeliest), key=lambda each: each.support)
+        return max((self._refine(*vote) for vote in likeliest), key=lambda each: each.support)
 
     def _vote(
         self, zoom: complex, radius: float, centre: complex | None = None
@@ -113,8 +111,10 @@ class Search:
         )
         return vote, zoom, centre + shift * factor
 
-    def _refine(self, zoom: complex, centre: complex) -> Alignment:
+    def _refine(self, vote: float, zoom: complex, centre: complex) -> Alignment:
         rim = self.rim
+        if vote < _CHANCE_VOTE:  # gravel or noise has an edge near any point, but none that runs its way
+            return Alignment(rim.points, 0.0)
         unit = abs(zoom) * rim.unit
         points, normals = centre + zoom * (rim.points - rim.centre), rim.normals * zoom / abs(zoom)
         moves, rarity = affine_moves((rim.points - rim.centre) / rim.unit), rim.rarity()
