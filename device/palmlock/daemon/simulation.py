@@ -49,7 +49,7 @@ def fully_fitted(**tables: dict[str, object]) -> Settings:
 class Witness:
     """Stands in for systemd. Its `unlocked` and `locked` come from the relay's pin, not from the daemon."""
 
-    watchdog_seconds = 20.0
+    watchdog_seconds = 10.0
 
     def __init__(self, clock: VirtualClock) -> None:
         self._clock = clock

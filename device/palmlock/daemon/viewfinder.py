@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from handid import Reason
-from handid.locate.guide import overlap
+from handid.locate.guide import CAPTURE_OVERLAP, overlap
 from handid.sample import Outline
 from palmlock.clock import Clock
 from palmlock.operations.door import LiveView
@@ -17,19 +17,30 @@ class Viewfinder:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._asked_at = -math.inf
+        self._advice: Reason | None = None
         self._newest: tuple[np.ndarray, Outline | None, Reason | None] | None = None
 
-    def show(self, frame: np.ndarray, *, outline: Outline | None = None, hint: Reason | None = None) -> None:
-        watched = self._clock.now() - self._asked_at <= WATCHED_SECONDS
-        self._newest = (frame, outline, hint) if watched else None
+    def show(self, frame: np.ndarray, outline: Outline | None, hint: Reason | None) -> None:
+        self._newest = (frame, outline, hint) if self._watched() else None
+
+    def advise(self, advice: Reason | None) -> None:
+        """What the last full capture found, which the outline alone does not show."""
+        self._advice = advice
 
     def clear(self) -> None:
-        self._newest = None
+        self._newest = self._advice = None
+
+    def outside_guide(self, outline: Outline | None) -> bool:
+        """Whether a screen shows the guide, and the hand covers too little of it."""
+        return self._watched() and outline is not None and overlap(outline) <= CAPTURE_OVERLAP
 
     def view(self) -> LiveView | None:
+        """For any thread."""
         self._asked_at = self._clock.now()
-        newest = self._newest
-        if newest is None:
+        if (newest := self._newest) is None:
             return None
         frame, outline, hint = newest
-        return LiveView(frame, hint, None if outline is None else overlap(outline))
+        return LiveView(frame, hint or self._advice, None if outline is None else overlap(outline))
+
+    def _watched(self) -> bool:
+        return self._clock.now() - self._asked_at <= WATCHED_SECONDS

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import handid
 from handid import Reason, Sample
 from handid.locate.offset import CameraOffset
+from handid.locate.reading import read_outline
 from palmlock.clock import Clock, Mailbox
 from palmlock.daemon.examiner import Examiner
 from palmlock.daemon.kernels import heal_cache
@@ -15,16 +16,19 @@ from palmlock.daemon.viewfinder import Viewfinder
 from palmlock.door import messages as m
 from palmlock.door.machine import CAMERA
 from palmlock.hardware.eye import Eye, Pair
-from palmlock.hardware.faults import CameraFault
+from palmlock.hardware.faults import CameraFault, Fault
 from palmlock.operations import Site
 from palmlock.settings.model import Settings
 
-GONE_SECONDS = 0.25  # of an empty view, before a hand counts as having left
-NOT_A_HAND_SECONDS = 1.5  # of something in view that is never a hand, before it is ignored
+# A hand has left after this long with nothing in view, or this long with only something else in view.
+EMPTY_SECONDS = 0.25
+NO_HAND_SECONDS = 1.0
+SCENERY_SECONDS = 5.0  # what stays this long and is never a hand is no longer examined
 PATIENCE_SECONDS = 10.0  # for a usable frame
 EVIDENCE_SECONDS = 2.0  # for more frames after one that did not match
-LINGER_CHECKS = (2.0, 2.0, 4.0, 8.0)  # pauses between checks that what stays in view is still a hand
 RECOVERY_PAUSE = 1.0
+PROBATION_SECONDS = 4.0  # without a relapse, before a fault counts as over: a reopened camera may fail again
+FROZEN_SECONDS_BEFORE_RESTART = 90.0
 ERRORS_BEFORE_RESTART = 5
 
 log = logging.getLogger(__name__)
@@ -34,7 +38,7 @@ class Watcher:
     def __init__(
         self, settings: Settings, eye: Eye, site: Site, clock: Clock, tell: Callable[[m.Message], None]
     ) -> None:
-        self._settings = settings
+        self._recognition = settings.recognition
         self._offset = CameraOffset(*settings.cameras.offset) if settings.cameras.offset else None
         self._eye = eye
         self._site = site
@@ -42,9 +46,13 @@ class Watcher:
         self._tell = tell
         self._orders: Mailbox[m.Examine] = clock.mailbox()
         self._running = True
-        self._faulty = False
+        self._errors = 0
+        self._white_light_failed = False
+        self._something_at = self._scenery_since = clock.now()
         self.viewfinder = Viewfinder(clock)
         self.active_at = clock.now()
+        self._failing_since: float | None = None
+        self._failed_at = clock.now()
         self.has_worked = False
         self.needs_restart = False
 
@@ -57,113 +65,128 @@ class Watcher:
         self._orders.put(m.Examine(m.Purpose.NONE))
 
     def run(self) -> None:
-        errors = 0
         while self._running:
             try:
-                # After a start or a fault, a hand that is in view may already have had its outcome.
-                self._wait_until_gone()
-                while self._running:
-                    if self._in_view():
-                        self._attend()
-                        errors = 0
+                self._watch()
             except CameraFault as fault:
-                self._recover(m.Fault(CAMERA, fault.name, str(fault)), restart=fault.needs_restart)
+                self._white_light_failed |= (fault.kind, fault.band) == (Fault.UNLIT, "visible")
+                keeps_freezing = fault.kind is Fault.FROZEN and self._failing_for(
+                    FROZEN_SECONDS_BEFORE_RESTART
+                )
+                report = m.Fault(CAMERA, fault.name, str(fault))
+                self._recover(report, restart=fault.needs_restart or keeps_freezing)
             except Exception as error:
                 log.exception("recognition failed")
                 heal_cache(error)
-                errors += 1
-                fault_report = m.Fault(CAMERA, "recognition_failed", f"Recognition failed: {error!r}.")
-                self._recover(fault_report, restart=errors >= ERRORS_BEFORE_RESTART)
+                self._errors += 1
+                report = m.Fault(CAMERA, "recognition_failed", f"Recognition failed with {error!r}.")
+                self._recover(report, restart=self._errors >= ERRORS_BEFORE_RESTART)
 
-    def _recover(self, fault: m.Fault, *, restart: bool) -> None:
-        self._faulty, self.needs_restart = True, restart
-        self.active_at = self._clock.now()
-        self.viewfinder.clear()
-        self._tell(fault)
-        self._clock.sleep(RECOVERY_PAUSE)
-
-    def _in_view(self) -> bool:
-        """One infrared pulse, when the next is due."""
-        something = self._eye.watch()
-        self.active_at, self.has_worked = self._clock.now(), True
-        if self._faulty:
-            self._faulty = self.needs_restart = False
-            self._tell(m.Fault(CAMERA))
-        return something
-
-    def _still_in_view(self) -> bool:
-        """One missed pulse is not a departure."""
-        since = self._clock.now()
-        while self._running and self._clock.now() - since < GONE_SECONDS:
-            if self._in_view():
-                return True
-        return False
-
-    def _attend(self) -> None:
-        reading = self._read_a_hand()
-        if reading is not None:
+    def _watch(self) -> None:
+        # After a start or a fault, a hand that is in view may already have had its outcome.
+        self._wait_until_gone()
+        while self._running:
+            if not self._pulse_shows_hand():
+                continue
             self._tell(m.HandArrived())
             order = self._orders.get()
-            stayed = order is None or order.purpose is m.Purpose.NONE or self._present(order, *reading)
+            stayed = order is None or order.purpose is m.Purpose.NONE or self._present(order)
             self._tell(m.LookingEnded())
+            self._errors = 0
             if stayed:
                 self._wait_until_gone()
-        self.viewfinder.clear()
 
-    def _present(self, order: m.Examine, reading: Sample | Reason, seen_at: float) -> bool:
+    def _present(self, order: m.Examine) -> bool:
         """Looks until there is an outcome or no more time. False if the hand left first."""
-        examiner = Examiner(order, self._site, self._settings.recognition)
-        deadline = seen_at + PATIENCE_SECONDS
+        examiner = Examiner(order, self._site, self._recognition)
+        deadline = self._clock.now() + PATIENCE_SECONDS
         while True:
-            with self._clock.computing():
-                look = (
-                    m.Unusable(reading) if isinstance(reading, Reason) else examiner.judge(reading, seen_at)
-                )
+            look = self._look(examiner)
             self._tell(look)
             if isinstance(look, m.Missed) and not look.final:
-                deadline = min(deadline, seen_at + EVIDENCE_SECONDS)
+                deadline = min(deadline, self._clock.now() + EVIDENCE_SECONDS)
             elif not isinstance(look, m.Unusable):
                 return True
             if self._clock.now() >= deadline:
                 return True
-            following = self._read_a_hand() if self._still_in_view() else None
-            if following is None:
+            if not self._hand_is_still_there():
                 return False
-            reading, seen_at = following
 
-    def _wait_until_gone(self) -> None:
-        checks = iter(LINGER_CHECKS)
-        check_at = self._clock.now() + next(checks)
-        while self._still_in_view():
-            if self._clock.now() >= check_at:
-                if self._read_a_hand() is None:
-                    return
-                check_at = self._clock.now() + next(checks, LINGER_CHECKS[-1])
-
-    def _read_a_hand(self) -> tuple[Sample | Reason, float] | None:
-        """The first frame that holds a hand, and its time. None once the view is empty or only scenery."""
-        since = self._clock.now()
-        while True:
-            seen_at = self._clock.now()
-            try:
-                return self._eye.capture(self._extract), seen_at
-            except handid.Retry as retry:
-                if retry.reason is not Reason.NO_HAND:
-                    return retry.reason, seen_at
-            if self._clock.now() - since >= NOT_A_HAND_SECONDS:
-                self._eye.ignore()
-                return None
-            if not self._still_in_view():
-                return None
+    def _look(self, examiner: Examiner) -> m.Look:
+        seen_at = self._clock.now()
+        try:
+            sample = self._eye.capture(self._extract)
+        except handid.Retry as retry:
+            self.viewfinder.advise(retry.reason)
+            return m.Unusable(retry.reason)
+        # The first paper's rule. It would be unfair to whoever cannot see the guide.
+        if self._recognition.method == "bispectral" and self.viewfinder.outside_guide(sample.outline):
+            self.viewfinder.advise(Reason.CENTRE)
+            return m.Unusable(Reason.CENTRE)
+        self.viewfinder.advise(None)
+        with self._clock.computing():
+            return examiner.judge(sample, seen_at)
 
     def _extract(self, pair: Pair) -> Sample:
+        self._white_light_failed = False
+        with self._clock.computing():
+            return handid.extract(pair.ir, pair.visible, method=self._recognition.method, offset=self._offset)
+
+    def _wait_until_gone(self) -> None:
+        while self._hand_is_still_there():
+            pass
+
+    def _hand_is_still_there(self) -> bool:
+        """Pulses until one shows the hand. A few that do not are not yet a departure."""
+        since = self._clock.now()
+        while self._running:
+            if self._pulse_shows_hand():
+                return True
+            now = self._clock.now()
+            empty_for = now - max(since, self._something_at)
+            if empty_for >= EMPTY_SECONDS or now - since >= NO_HAND_SECONDS:
+                break
+        return False
+
+    def _pulse_shows_hand(self) -> bool:
+        """Infrared alone: the white LEDs are for hands only."""
+        something = self._eye.watch()
+        now = self.active_at = self._clock.now()
+        self._note_recovery(now)
+        if not something:
+            self._scenery_since = now
+            self.viewfinder.clear()
+            return False
+        self._something_at = now
+        frame, outline, reason = self._eye.glimpse(), None, None
         try:
             with self._clock.computing():
-                sample = handid.extract(
-                    pair.ir, pair.visible, method=self._settings.recognition.method, offset=self._offset
-                )
+                outline = read_outline(frame)
         except handid.Retry as retry:
-            self.viewfinder.show(pair.ir, hint=retry.reason)
-            raise
-        self.viewfinder.show(pair.ir, outline=sample.outline)
-        return sample
+            reason = retry.reason
+        self.viewfinder.show(frame, outline, reason)
+        if reason is not Reason.NO_HAND:
+            self._scenery_since = now
+        elif now - self._scenery_since >= SCENERY_SECONDS:
+            self._eye.ignore()
+        return reason is not Reason.NO_HAND
+
+    def _recover(self, fault: m.Fault, *, restart: bool) -> None:
+        self.needs_restart = restart
+        self.active_at = self._failed_at = self._clock.now()
+        if self._failing_since is None:
+            self._failing_since = self._failed_at
+        self.viewfinder.clear()
+        self._tell(fault)
+        self._clock.sleep(RECOVERY_PAUSE)
+
+    def _failing_for(self, seconds: float) -> bool:
+        return self._failing_since is not None and self._clock.now() - self._failing_since >= seconds
+
+    def _note_recovery(self, now: float) -> None:
+        """Only a capture can show that the white LEDs work again."""
+        if now - self._failed_at >= PROBATION_SECONDS and not self._white_light_failed:
+            self.has_worked = True
+            if self._failing_since is not None:
+                self._failing_since, self.needs_restart = None, False
+                self._tell(m.Fault(CAMERA))

@@ -143,22 +143,22 @@ class Door:
 
     def _fault(self, fault: m.Fault, now: float) -> Iterator[Command]:
         known = self.faults.get(fault.part)
-        if fault.name == (known and known.name):
-            return
-        if known:
+        if known and known.name != fault.name:
             del self.faults[fault.part]
             yield Event(Kind.FAULT_CLEARED, known.name)
-        if fault.name:
+        if not fault.name:
+            return
+        if fault.part not in self.faults:
             self.faults[fault.part] = fault
             yield Event(Kind.FAULT, fault.name, detail=fault.detail)
-            if fault.part == CAMERA and self._presentation:
-                # A miss still counts. Otherwise the outcome is the fault, which is not the person's doing.
-                if self._presentation.miss:
-                    yield from self._end_looking(now)
-                self._presentation = None
-                yield Cue.FAULT
-            if fault.part in (CAMERA, STORE):
-                yield from self.enrolment.stop(Failure.FAULT, now)
+        if fault.part == CAMERA and self._presentation:
+            # A miss still counts. Otherwise the outcome is the fault, which is not the person's doing.
+            if self._presentation.miss:
+                yield from self._end_looking(now)
+            self._presentation = None
+            yield Cue.FAULT
+        if fault.part in (CAMERA, STORE):
+            yield from self.enrolment.stop(Failure.FAULT, now)
 
     def _let_in(self, grant: Event, now: float) -> Iterator[Command]:
         yield from self.lock.unlock(grant, now)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from handid import Reason
 from palmlock.clock import SystemClock
@@ -43,6 +44,8 @@ def replay_recording(path: Path, settings: Settings) -> Story:
     """`path` is the recording's folder, or its timeline. Times count from the recording's start."""
     if not path.exists():
         raise UserError(f"there is no recording at {path}")
+    if path.suffix.lower() in Image.registered_extensions() and path.is_file():
+        raise UserError(f"{path} is an image and not a recording: show it with --ir")
     timeline = path / FILE_NAME if path.is_dir() else path
     entries = read_timeline(timeline)
     frames = [entry for entry in entries if isinstance(entry, Frame)]
@@ -99,7 +102,6 @@ def _copy_of_the_door(settings: Settings, images: Images | None) -> Iterator[Sim
         store.set_state(LOCKOUT_STATE, None)  # a replay judges the frames, not the real door's last minutes
         clock = VirtualClock(wall=SystemClock().wall(), synchronised=SystemClock().synchronised())
         with Simulation(store, settings, clock=clock) as simulation:
-            simulation.witness.take()
             yield simulation
 
 
@@ -107,8 +109,10 @@ def _wind_down(simulation: Simulation, start: float) -> Story:
     simulation.withdraw()
     simulation.advance(1.0)
     simulation.until(lambda: not simulation.rig.relay.is_on, simulation.settings.door.unlock_seconds + 1)
+    simulation.stop()
     return _told(simulation, start)
 
 
 def _told(simulation: Simulation, start: float) -> Story:
-    return iter([(at - start, event) for at, event in simulation.witness.take()])
+    story = simulation.witness.take()
+    return ((at - start, event) for at, event in story if event.kind not in (Kind.STARTED, Kind.STOPPED))

@@ -60,6 +60,8 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         return f"unknown key {key}{_suggestion(key)}"
     message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "model_type":
+        message = f"must be a table, which begins with the line [{key}]"
     if error["type"] == "value_error" or isinstance(error["input"], dict) or "password" in key:
         return f"{key}: {message}" if key else message
     return f"{key} = {error['input']!r:.60}: {message[0].lower()}{message[1:]}"
@@ -68,7 +70,6 @@ def _explain(error: ErrorDetails) -> str:
 def _suggestion(key: str) -> str:
     keys = list(known_keys())
     misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2].lower()]
-    close = difflib.get_close_matches(
-        key.lower(), misplaced or [*keys, *Settings.model_fields], n=1, cutoff=0.5
-    )
+    candidates = misplaced or [*keys, *Settings.model_fields]
+    close = difflib.get_close_matches(key.lower(), candidates, n=1, cutoff=0.5)
     return f" (did you mean {close[0]}?)" if close else ""

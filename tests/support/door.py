@@ -1,0 +1,77 @@
+"""The pure door with a hand-cranked clock."""
+
+from dataclasses import dataclass
+
+from palmlock.door import messages as m
+from palmlock.door.events import Event
+from palmlock.door.machine import Door
+from palmlock.door.signals import Cue
+from palmlock.settings.loading import parse_settings
+
+
+@dataclass
+class Roster:
+    needs_approval: bool = True
+    has_admin: bool = True
+
+
+class Cranked:
+    def __init__(self, roster=None, remembered=None, now=100.0, **tables):
+        self.now = now
+        self.roster = roster or Roster()
+        self.settings = parse_settings(tables)
+        self.door = Door(self.settings, self.roster, self.now, remembered)
+        self.commands = []
+
+    def send(self, *messages):
+        commands = [command for message in messages for command in self.door.handle(message, self.now)]
+        self.commands += commands
+        return commands
+
+    def wait(self, seconds):
+        end, commands = self.now + seconds, []
+        while self.now < end:
+            self.now = min(end, self.now + 0.25, self.door.deadline)
+            commands += self.send(None)
+        return commands
+
+    def switch(self, name, active):
+        return self.send(m.Switched(m.Input(name), active))
+
+    def press(self, name, seconds=0.2):
+        return self.switch(name, True) + self.wait(seconds) + self.switch(name, False)
+
+    def present(self, *looks):
+        return self.send(m.HandArrived(), *looks, m.LookingEnded())
+
+    def match(self, person="Resident A", **fields):
+        return self.present(m.Matched(self.now, person, hand="key", **fields))
+
+    def miss(self):
+        return self.present(m.Missed("no_match", final=True))
+
+    def give_samples(self, count=4):
+        return [command for number in range(count) for command in self.present(m.Sampled(number))]
+
+    def enrol(self, name="Person 1"):
+        """From the first sample to the store's answer."""
+        commands = self.give_samples() + self.present(m.Matched(self.now))
+        (save,) = only(m.Save, commands)
+        return commands + self.send(m.Saved(name, save.by))
+
+    @property
+    def remembered(self):
+        return only(m.Remember, self.commands)[-1].state
+
+
+def only(kind, commands):
+    return [command for command in commands if isinstance(command, kind)]
+
+
+def told(commands):
+    """The events among `commands`, as "kind" or "kind:reason"."""
+    return [f"{event.kind}:{event.reason}" if event.reason else event.kind for event in only(Event, commands)]
+
+
+def cues(commands):
+    return only(Cue, commands)

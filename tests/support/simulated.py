@@ -1,0 +1,39 @@
+"""A simulated door that already knows one resident."""
+
+from functools import cache
+
+import handid
+from handid.synthetic import Hand, Pose, render
+from palmlock.daemon.simulation import Simulation, fully_fitted
+from palmlock.operations import Operations, Site
+from palmlock.store import Location, Store
+
+RESIDENT, NEWCOMER, STRANGER = Hand(1), Hand(2), Hand(3)
+
+
+@cache
+def samples_of(hand, two_bands=True):
+    shots = [render(hand, Pose.random(100 + seed), seed=seed) for seed in range(3)]
+    return [handid.extract(frames.ir, frames.visible if two_bands else None) for frames in shots]
+
+
+def enrol(folder, people, two_bands=True):
+    with Store.open(Location(folder)) as store:
+        for name, hand in people.items():
+            Operations(Site(store), "test").hands.enrol(name, samples_of(hand, two_bands))
+
+
+def door_with_resident(folder, **tables):
+    settings = fully_fitted(**tables)
+    enrol(folder, {"Resident A": RESIDENT}, len(settings.cameras.bands) == 2)
+    return Simulation(folder, settings)
+
+
+def pulses(history):
+    """(start, length) of each time that a pin was on. It must have ended off."""
+    assert [on for _, on in history] == [True, False] * (len(history) // 2)
+    return [(on, off - on) for (on, _), (off, _) in zip(history[::2], history[1::2], strict=True)]
+
+
+def names(door):
+    return [person["name"] for person in door.operations.people.list()]
