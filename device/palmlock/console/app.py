@@ -25,7 +25,14 @@ def create_app(settings: ConsoleSettings, site: Site, now: Callable[[], float] =
     sessions = Sessions(settings.idle_minutes * 60, now)
     app.extensions["console"] = Console(settings, site, sessions, Throttle(now))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    for word in (counted, wording.in_words, wording.moment, wording.sentence, wording.tone):
+    for word in (
+        counted,
+        wording.alarm_in_words,
+        wording.in_words,
+        wording.moment,
+        wording.sentence,
+        wording.tone,
+    ):
         app.add_template_filter(word)
     app.add_template_global(_take_notice, "take_notice")
     app.before_request(guard.check_request)

@@ -28,7 +28,7 @@ SUBJECTS: dict[str, Subject] = {
     "Stranger": Hand(4),
     "Paper print": Spoof(RESIDENT, "print"),
 }
-_APPROACH = Pose(x=95, y=20, rotation=8)  # partly out of frame, so that there is a hint to see
+_APPROACH = Pose(x=175)  # partly out of frame, so that there is a hint to see
 
 
 def serve_demo(port: int, announce: Callable[[str], None]) -> None:

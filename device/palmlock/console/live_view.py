@@ -18,20 +18,23 @@ _JPEG_QUALITY = 60  # enough to place a hand by
 def view_payload(view: LiveView | None, *, left: bool) -> dict[str, Any]:
     width, height = view.frame.shape[1::-1] if view else _EMPTY_SIZE
     overlap = view.overlap if view and view.overlap else 0.0
+    placed = overlap > CAPTURE_OVERLAP
     return {
         "frame": _data_url(view) if view else None,
         "box": f"0 0 {width} {height}",
         "guide": _guide_points(width, height, left),
         "overlap": round(overlap, 2),
-        "placed": overlap > CAPTURE_OVERLAP,
-        "hint": _hint(view),
+        "placed": placed,
+        "hint": _hint(view, placed),
     }
 
 
-def _hint(view: LiveView | None) -> str:
+def _hint(view: LiveView | None, placed: bool) -> str:
     if view is None or view.hint == Reason.NO_HAND:
         return "Show an open palm"
-    return sentence(Reason(view.hint).advice) if view.hint else "The hand is well placed"
+    if view.hint:
+        return sentence(Reason(view.hint).advice)
+    return "The hand is well placed" if placed else "Fit the hand into the outline"
 
 
 def _data_url(view: LiveView) -> str:

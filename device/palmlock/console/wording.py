@@ -2,6 +2,9 @@
 
 from datetime import datetime
 
+from palmlock.door.events import Event, Kind
+from palmlock.door.wording import describe
+
 _TONES = {
     "good": {"unlocked", "extended", "enrolled"},
     "warn": {"retry", "lockout", "enrolment_ended", "console_login_failed", "command_ignored"},
@@ -19,6 +22,10 @@ def in_words(code: str | None) -> str:
     if code and code.isidentifier() and code.isascii():
         return sentence(code.replace("_", " "))
     return code or ""
+
+
+def alarm_in_words(alarm: str) -> str:
+    return describe(Event(Kind.ALARM, alarm))
 
 
 def tone(event: str) -> str:

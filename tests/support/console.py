@@ -1,0 +1,65 @@
+"""Using the console as a browser does: through the forms that its pages hold."""
+
+from html.parser import HTMLParser
+
+PASSWORD = "a long console password"
+AWKWARD_NAMES = (
+    "<img src=x onerror=alert(1)>",
+    'O\'Neil "the" & co',
+    "=1+1",
+    "../a/b?c=d#e",
+    "{{ 7*7 }} %s",
+    "居民 甲",
+    "ساكن أ",
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.text, self.tags, self.links, self.forms = "", [], [], {}
+        self.feed(html)
+
+    def handle_data(self, data):
+        self.text += data
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self.tags.append((tag, attributes))
+        if tag == "a":
+            self.links.append(attributes["href"])
+        elif tag == "form":
+            action, self._fields = attributes.get("action", ""), {}
+            self.forms[action.partition("?")[0]] = (action, self._fields)
+        elif tag == "input" and "name" in attributes:
+            if attributes.get("type") != "checkbox":
+                self._fields[attributes["name"]] = attributes.get("value") or ""
+            elif "checked" in attributes:
+                self._fields[attributes["name"]] = "on"
+
+
+class Visitor:
+    """Wraps a Flask test client, or anything else with its `get` and `post`."""
+
+    def __init__(self, client):
+        self.client = client
+
+    def open(self, path, **query):
+        return Page(self.client.get(path, query_string=query or None, follow_redirects=True).text)
+
+    def send(self, page, form, **typed):
+        action, fields = page.forms[form]
+        return self.client.post(action, data=fields | typed, follow_redirects=True)
+
+    def submit(self, page, form, **typed):
+        return Page(self.send(page, form, **typed).text)
+
+    def log_in(self, password=PASSWORD):
+        return self.send(self.open("/login"), "/login", password=password)
+
+    def edit(self, name, /, **typed):
+        return self.submit(self.open("/person", name=name), "/person", **typed)
+
+    @property
+    def logged_in(self):
+        return self.client.get("/health").status_code == 200
