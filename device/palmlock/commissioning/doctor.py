@@ -65,8 +65,7 @@ class Doctor:
         rig = self.rig
         rig.eye.watch()
         for band, camera in rig.optics.cameras.items():
-            frames = [rig.optics.unlit(band) for _ in range(6)]  # enough to notice one repeated picture
-            height, width = frames[-1].image.shape[:2]
+            height, width = rig.optics.unlit(band).image.shape[:2]
             yield Finding(
                 _camera(band), "ok", f"{camera.model}, {width} x {height}, {1 / camera.period:.0f} fps."
             )

@@ -24,6 +24,7 @@ _SETTLE_TIMEOUT = 0.4
 _USB_FRAME_PERIOD = 1 / 30
 _USB_SETTLE = 0.3
 _EXPOSURE_TOLERANCE = 0.08  # the sensor rounds to whole rows and gain steps
+_REPEATS_IF_DARK = 3
 _SHORTEST_EXPOSURE_US = 100
 _BLUR_LIMIT_US = 5000  # past this, more light comes from gain
 
@@ -97,7 +98,11 @@ class Camera:
         device.configure(configuration)
         self._stream = device.camera_configuration()["main"]  # libcamera may have adjusted it
         device.start()
-        self.grab(self._clock.now(), timeout=_FIRST_FRAME_TIMEOUT)
+        if self.usb:  # older libcamera drops the controls that a USB camera is started with
+            device.set_controls(configuration["controls"])
+        started = self._clock.now()
+        for _ in range(_REPEATS_IF_DARK + 1):  # enough to show that it is not frozen
+            self.grab(started, timeout=_FIRST_FRAME_TIMEOUT)
 
     def close(self) -> None:
         self._device.cancel_all_and_flush()  # stop() would wait for ever behind a capture that timed out
@@ -208,7 +213,11 @@ class Camera:
         self._repeats += 1
         unclipped = np.mean((frame.samples > 0) & (frame.samples < 255))
         shows_something = np.ptp(frame.thumbnail) > 32
-        if unclipped > 0.1 and np.ptp(frame.samples) and self._repeats >= (1 if shows_something else 3):
+        if (
+            unclipped > 0.1
+            and np.ptp(frame.samples)
+            and self._repeats >= (1 if shows_something else _REPEATS_IF_DARK)
+        ):
             raise CameraFault(Fault.FROZEN, self.band, "it repeats one picture")
 
 

@@ -19,7 +19,7 @@ from palmlock.settings.rig import CamerasSettings
 
 _LED_SETTLING = 0.0002
 _HEAD_START = 0.002  # for the scheduler; waking later than this only costs a frame
-_OPEN_TIMEOUT = 10.0
+_OPEN_TIMEOUT = 20.0  # the first call also imports picamera2, from a slow card
 _CLOSE_TIMEOUT = 2.0
 _SWAP_TRIALS = 3  # flickering room light can pass for an answer once
 

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+from palmlock.hardware.eye import RESTART_AFTER
+from palmlock.hardware.faults import CameraFault
+from palmlock.mocks.sensor import Mode, Module
+from support.bench import HAND, bench_with, first_fault, flashes, later, photograph, recognised, watch_for
+
+FAULTS = [
+    ("missing", "ir", "ir_camera_missing"),
+    ("missing", "visible", "visible_camera_missing"),
+    ("stalled", "ir", "ir_camera_frozen"),
+    ("stalled", "visible", "visible_camera_frozen"),
+    ("frozen", "ir", "ir_camera_frozen"),
+    ("frozen", "visible", "visible_camera_frozen"),
+    ("swapped", "ir", "ir_camera_swapped"),
+    ("unlit", "ir", "ir_camera_unlit"),
+]
+
+
+@pytest.mark.parametrize(("fault", "band", "name"), FAULTS)
+def test_a_fault_is_named_until_it_is_repaired(fault, band, name):
+    bench = bench_with()
+    with bench.open() as rig:
+        assert first_fault(rig, bench, 2) is None
+        bench.inject(fault, band)
+        assert first_fault(rig, bench).band == band
+        for _ in range(3):
+            bench.clock.sleep(1)
+            # One pulse that succeeded in between would tell the door that the fault had cleared.
+            with pytest.raises(CameraFault) as raised:
+                rig.eye.watch()
+            assert (raised.value.name, raised.value.needs_restart) == (name, False)
+        bench.repair()
+        assert first_fault(rig, bench, 1) is None
+        bench.scene.show(HAND)
+        assert recognised(photograph(rig))
+
+
+@pytest.mark.parametrize("fault", ["missing", "swapped", "stalled"])
+def test_a_fault_that_is_there_from_the_start_is_found_at_once(fault):
+    bench = bench_with()
+    bench.inject(fault)
+    with bench.open() as rig, pytest.raises(CameraFault):
+        rig.eye.watch()
+
+
+def test_calibration_lets_dead_leds_be_found_from_the_start():
+    bench = bench_with(cameras={"ir": {"glow": 6}})
+    bench.inject("unlit")
+    with bench.open() as rig:
+        assert first_fault(rig, bench).name == "ir_camera_unlit"
+
+
+def test_changing_daylight_is_not_a_fault():
+    bench = bench_with()
+    with bench.open() as rig:
+        for bench.scene.daylight in (0, 0.001, 0.01, 0.1, 3, 30, 0):
+            assert first_fault(rig, bench, 3) is None
+
+
+def test_dead_white_leds_are_a_fault_and_not_a_one_band_picture():
+    bench = bench_with()
+    bench.inject("unlit", "visible")
+    bench.scene.show(HAND)
+    with bench.open() as rig, pytest.raises(CameraFault) as raised:
+        photograph(rig)
+    assert raised.value.name == "visible_camera_unlit"
+
+
+@pytest.mark.parametrize("band", ["ir", "visible"])
+def test_a_camera_that_freezes_on_a_hand_never_gives_that_hand_again(band):
+    bench = bench_with()
+    bench.scene.show(HAND)
+    with bench.open() as rig:
+        assert rig.eye.watch()
+        rig.optics.lit(band)
+        bench.inject("frozen", band)
+        with pytest.raises(CameraFault, match="repeats one picture"):
+            photograph(rig)
+
+
+@pytest.mark.parametrize("delay", np.arange(0, 0.08, 0.01).round(2).tolist())
+@pytest.mark.parametrize("band", ["ir", "visible"])
+def test_no_light_outstays_its_limit_when_a_camera_stalls(band, delay):
+    bench = bench_with()
+    bench.scene.show(HAND)
+    with bench.open() as rig:
+        rig.eye.watch()
+        later(bench, delay, lambda: bench.inject("stalled", band))
+        with pytest.raises(CameraFault):
+            for _ in range(5):
+                photograph(rig)
+        assert not any(light.is_on for light in rig.optics.lights.values())
+    assert all(
+        end - start < 0.53 for light in ("ir_light", "white_light") for start, end in flashes(bench, light)
+    )
+
+
+def test_a_camera_that_hangs_asks_for_a_new_process_and_does_not_block_the_exit():
+    bench = bench_with()
+    with bench.open() as rig:
+        watch_for(rig, bench, 1)
+        bench.inject("hung")
+        assert first_fault(rig, bench).needs_restart
+    assert bench.clock.now() < 10
+    bench.repair()
+    with bench.open() as rig:
+        assert first_fault(rig, bench, 3) is None
+
+
+def test_reopening_in_vain_ends_in_a_new_process():
+    bench = bench_with()
+    bench.inject("stalled")
+    with bench.open() as rig:
+        while not first_fault(rig, bench).needs_restart:
+            assert bench.clock.now() < 2 * RESTART_AFTER
+        assert bench.clock.now() > RESTART_AFTER
+
+
+def test_module_2_cameras_get_their_full_view_mode_and_no_focus_controls():
+    modes = (
+        Mode((640, 480), 103.33, (1000, 752, 1280, 960)),
+        Mode((1640, 1232), 41.85, (0, 0, 3280, 2464)),
+        Mode((3280, 2464), 21.19, (0, 0, 3280, 2464)),
+    )
+    modules = [
+        Module("imx219", f"/i2c@{port}/imx219@10", band, modes)
+        for port, band in ((80000, "ir"), (88000, "visible"))
+    ]
+    bench = bench_with(modules, cameras={"ir": {"id": "i2c@80000"}})
+    bench.scene.show(HAND)
+    with bench.open() as rig:
+        assert recognised(photograph(rig))
+        assert 1 / rig.optics.camera("ir").period == pytest.approx(41.85, abs=0.01)

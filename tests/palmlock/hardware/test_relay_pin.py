@@ -1,0 +1,145 @@
+"""The relay's pin as a recording lgpio sees it, under the real gpiozero and in real processes."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[2]
+UNIT = (TESTS.parent / "deploy/palmlock.service").read_text()
+STOP_POST = re.search(r"^ExecStopPost=\S+/python -m (\S+)$", UNIT, re.MULTILINE)[1]
+PULL_UP, PULL_DOWN = 32, 64
+
+ON_A_PI = """
+import os, pathlib, resource, palmlock.hardware.gpio
+palmlock.hardware.gpio.DEVICES = pathlib.Path(os.environ["RUNTIME_DIRECTORY"])
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+"""
+RIG = """
+from palmlock.clock import SystemClock
+from palmlock.hardware.rig import open_rig
+from palmlock.settings.loading import load_settings
+with open_rig(load_settings(), SystemClock()) as rig:
+    {}
+"""
+UNLOCK = "rig.relay.on(at_most=600); rig.optics.lights['ir'].on(at_most=600); "
+
+
+class Board:
+    def __init__(self, folder, active_high=True):
+        self.folder, self.active_high = folder, active_high
+        self.pin = 17 if active_high else 4
+        for chip in (0, 4):
+            (folder / f"gpiochip{chip}").touch()
+        (folder / "wire").touch()
+        (folder / "settings.toml").write_text(
+            f"[pins]\nrelay = {self.pin}\nrelay_active_high = {str(active_high).lower()}\n"
+            "[door]\nunlock_seconds = 30\n"
+        )
+
+    def start(self, code, **options):
+        environment = os.environ | {
+            "PYTHONPATH": str(TESTS / "support/stand_ins"),
+            "LGPIO_LOG": str(self.folder / "wire"),
+            "RUNTIME_DIRECTORY": str(self.folder),
+            "PALMLOCK_SETTINGS": str(self.folder / "settings.toml"),
+        }
+        return subprocess.Popen(
+            [sys.executable, "-c", ON_A_PI + code], env=environment, cwd=self.folder, **options
+        )
+
+    def run(self, code):
+        process = self.start(code, stderr=subprocess.PIPE, text=True)
+        self.errors = process.communicate(timeout=120)[1]
+        return process.returncode
+
+    def stop_post(self):
+        assert self.run(f"import runpy; runpy.run_module({STOP_POST!r}, run_name='__main__')") == 0
+
+    def calls(self, pin):
+        lines = (line.split() for line in (self.folder / "wire").read_text().splitlines())
+        return [(call, int(level), int(flags)) for call, number, level, flags in lines if int(number) == pin]
+
+    def relay(self):
+        """Each state that the pin has been in."""
+        states = [
+            "floating" if call == "input" else "unlocked" if level == self.active_high else "locked"
+            for call, level, _ in self.calls(self.pin)
+        ]
+        return [state for n, state in enumerate(states) if states[n - 1 : n] != [state]]
+
+
+@pytest.fixture(params=[True, False], ids=["active high", "active low"])
+def board(request, tmp_path):
+    return Board(tmp_path, request.param)
+
+
+def test_start_stop_and_restart_never_move_the_pin(board):
+    for _ in range(2):
+        assert board.run(RIG.format("pass")) == 0
+        board.stop_post()
+    assert board.relay() == ["locked"]
+    assert board.calls(board.pin)[0] == (
+        ("output", 0, PULL_DOWN) if board.active_high else ("output", 1, PULL_UP)
+    )
+
+
+def test_the_recording_shows_the_pulse_that_plain_gpiozero_gives(tmp_path):
+    board = Board(tmp_path, active_high=False)
+    board.run(
+        "from gpiozero import OutputDevice; from gpiozero.pins.lgpio import LGPIOFactory\n"
+        "LGPIOFactory._get_revision = lambda self: 0xd04170\n"
+        "OutputDevice(4, active_high=False, pin_factory=LGPIOFactory(chip=4))"
+    )
+    assert board.relay()[:3] == ["floating", "unlocked", "locked"]
+
+
+def test_an_exception_locks(board):
+    assert board.run(RIG.format(UNLOCK + "1 / 0")) == 1
+    assert board.relay() == ["locked", "unlocked", "locked"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGABRT], ids=["killed", "watchdog"])
+def test_the_unit_locks_after_a_process_that_could_not(board, ending):
+    assert board.run(RIG.format(UNLOCK + f"os.kill(os.getpid(), {int(ending)})")) == -ending
+    assert board.relay() == ["locked", "unlocked"]
+    (board.folder / "settings.toml").write_text("someone is editing this")
+    board.stop_post()
+    assert board.relay() == ["locked", "unlocked", "locked"]
+    assert board.calls(27)[-1][:2] == ("output", 0)
+
+
+def test_sigterm_locks_the_real_daemon(board):
+    command = "import sys; sys.argv[1:] = [{!r}]; from palmlock.cli.main import main; main()"
+    daemon = board.start(command.format("run"))
+    try:
+        deadline = time.monotonic() + 300
+        while "unlocked" not in board.relay():
+            assert daemon.poll() is None and time.monotonic() < deadline
+            if Path(os.environ["PALMLOCK_DATA"], "control.sock").exists():
+                board.run(command.format("unlock"))
+            time.sleep(0.1)
+        daemon.terminate()
+        assert daemon.wait(60) == 0
+    finally:
+        daemon.kill()
+    assert board.relay() == ["locked", "unlocked", "locked"]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        ("lgpio.busy.add(17)", "cannot use GPIO 17 (GPIO busy)"),
+        ("lgpio.labels.clear()", "join the gpio group"),
+        ("lgpio.labels[4] = 'another chip'", "no Raspberry Pi GPIO header"),
+    ],
+)
+def test_pins_that_cannot_be_had_are_explained(tmp_path, trouble, message):
+    board = Board(tmp_path)
+    assert board.run(f"import lgpio; {trouble}" + RIG.format("pass")) == 1
+    assert "UserError" in board.errors and message in board.errors

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+
+from palmlock.errors import UserError
+from palmlock.mocks.clock import VirtualClock
+from palmlock.mocks.rig import MockRig
+from palmlock.settings.loading import load_settings, parse_settings
+from support.bench import HAND, photograph, recognised
+
+CONFIG = Path(__file__).parents[3] / "config"
+
+
+@pytest.mark.parametrize("path", sorted(CONFIG.glob("*.toml")), ids=lambda path: path.stem)
+def test_each_shipped_file_loads_and_drives_its_rig(path):
+    bench = MockRig(load_settings(path), VirtualClock())
+    bench.scene.show(HAND)
+    with bench.open() as rig:
+        assert recognised(photograph(rig))
+
+
+def test_the_reference_file_shows_the_defaults():
+    assert load_settings(CONFIG / "pi5-filtered.toml").model_dump() == parse_settings({}).model_dump()
+
+
+@pytest.mark.parametrize(
+    ("pins", "message"),
+    [
+        ({"exit_button": 17}, "GPIO 17 is used twice: by relay and by exit_button"),
+        ({"relay": 4}, "pulled up during boot"),
+        ({"relay_active_high": False}, "pulled down during boot"),
+        ({"relay": 14}, "serial console"),
+        ({"ir_light": 7}, "could leave the infrared on"),
+        ({"relay": 40}, "pins.relay = 40"),
+        ({"relay": True}, "pins.relay"),
+    ],
+)
+def test_unsafe_wiring_is_refused_by_name(pins, message):
+    with pytest.raises(UserError, match=message):
+        parse_settings({"pins": pins})

@@ -1,0 +1,73 @@
+#!/bin/bash
+# Runs deploy/install.sh for real in Debian chroots, then boots each under systemd-nspawn to try the unit.
+# Usage: install-test.sh [bookworm] [trixie]
+# shellcheck source=tests/platforms/common.sh
+source "$(dirname "$0")/common.sh"
+need debootstrap systemd-nspawn
+
+# Raspberry Pi's own archive has these two packages and Debian's has not, so a local one offers stand-ins.
+offer_stand_ins() {
+    local root=$1 module package
+    mkdir -p "$root/srv/stand-ins"
+    for module in lgpio picamera2; do
+        package=$root/tmp/python3-$module
+        install -D -m 644 -t "$package/usr/lib/python3/dist-packages" "$CHECKOUT/tests/support/stand_ins/$module.py"
+        install -d -m 755 "$package/DEBIAN"
+        printf '%s\n' "Package: python3-$module" 'Version: 1' 'Architecture: all' 'Depends: python3' \
+            'Maintainer: palmlock' 'Description: stand-in' >"$package/DEBIAN/control"
+        dpkg-deb -Zgzip --build "$package" "$root/srv/stand-ins/$module.deb" >/dev/null
+        cat "$package/DEBIAN/control"
+        (cd "$root/srv/stand-ins" && printf '%s\n' "Filename: ./$module.deb" "Size: $(stat -c %s $module.deb)" \
+            "SHA256: $(sha256sum <$module.deb | cut -d' ' -f1)" '')
+    done >"$root/srv/stand-ins/Packages"
+    echo 'deb [trusted=yes] file:/srv/stand-ins ./' >"$root/etc/apt/sources.list.d/stand-ins.list"
+}
+
+like_a_pi() {
+    cp -a "$CHROOTS/$2" "$1"
+    inside "$1" apt-get update -qq
+    inside "$1" apt-get install -y -qq --no-install-recommends systemd systemd-sysv ca-certificates >/dev/null
+    mkdir -p "$1/boot/firmware"
+    printf '%s\n' camera_auto_detect=1 '[cm5]' dtoverlay=dwc2 >"$1/boot/firmware/config.txt"
+    # pip trusts what this machine trusts.
+    cp /etc/ssl/certs/ca-certificates.crt "$1/etc/host-certificates.crt"
+    printf '%s\n' '[global]' 'cert = /etc/host-certificates.crt' >"$1/etc/pip.conf"
+}
+
+boot() {
+    local root=$1
+    cat >"$root/etc/systemd/system/trial.service" <<'END'
+[Unit]
+After=multi-user.target
+SuccessAction=poweroff
+FailureAction=poweroff
+[Service]
+Type=oneshot
+ExecStart=/src/tests/platforms/install-steps.sh booted
+StandardOutput=truncate:/trial.log
+END
+    mkdir -p "$root/etc/systemd/system/palmlock.service.d"
+    # No driver is loaded here, so the chip is an empty file, and the wire is a log.
+    printf '%s\n' '[Service]' 'Environment=LGPIO_LOG=/var/cache/palmlock/wire' \
+        'ExecStartPre=+/usr/bin/touch /dev/gpiochip4' >"$root/etc/systemd/system/palmlock.service.d/trial.conf"
+    timeout 1200 systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=passive \
+        --link-journal=no --directory "$root" -- systemd.wants=trial.service
+    cat "$root/trial.log"
+    [[ $(tail -n 1 "$root/trial.log") == "passed: booted" ]]
+}
+
+(($#)) || set -- bookworm trixie
+for suite; do
+    cached "$suite" debian "$suite"
+    cached "$suite-pi" like_a_pi "$suite"
+    root=$CHROOTS/$suite-trial
+    rm -rf --one-file-system "$root"
+    cp -a "$CHROOTS/$suite-pi" "$root"
+    offer_stand_ins "$root"
+    copy_checkout "$root/src"
+    inside "$root" /src/tests/platforms/install-steps.sh installing
+    boot "$root"
+    inside "$root" /src/tests/platforms/install-steps.sh removing
+    rm -rf --one-file-system "$root"
+    echo "$suite: the installer and the unit passed"
+done

@@ -1,0 +1,70 @@
+"""The mock rig, for the tests of the drivers and of commissioning."""
+
+from functools import cache
+
+from handid.synthetic import Hand, Pose, render
+from palmlock.hardware.faults import CameraFault
+from palmlock.mocks.clock import VirtualClock
+from palmlock.mocks.rig import MockRig
+from palmlock.settings.model import Settings
+
+HAND = Hand(1)
+EVERY_INPUT = {"exit_button": 6, "door_contact": 16, "tamper_switch": 26}
+RIGS = {
+    "filtered": {},
+    "unfiltered": {"layout": "unfiltered"},
+    "single": {"layout": "single"},
+    "usb": {"visible": {"id": "usb"}},
+}
+
+
+def bench_with(modules=None, **tables):
+    return MockRig(Settings.model_validate(tables), VirtualClock(), modules)
+
+
+def watch_for(rig, bench, seconds):
+    """Whether any pulse was answered."""
+    until, seen = bench.clock.now() + seconds, False
+    while bench.clock.now() < until:
+        seen |= rig.eye.watch()
+    return seen
+
+
+def first_fault(rig, bench, seconds=5):
+    try:
+        watch_for(rig, bench, seconds)
+    except CameraFault as fault:
+        return fault
+    return None
+
+
+def photograph(rig):
+    assert any(rig.eye.watch() for _ in range(3))
+    return rig.eye.capture(lambda pair: pair)
+
+
+def later(bench, seconds, action):
+    bench.clock.spawn("person", lambda: (bench.clock.sleep(seconds), action()))
+
+
+def flashes(bench, output):
+    """The start and end of each finished spell for which the output was on."""
+    times = [moment for moment, _ in bench.history(output)]
+    return list(zip(times[::2], times[1::2], strict=False))
+
+
+@cache
+def gallery_of_the_hand(two_bands=True):
+    import handid
+
+    shots = [render(HAND, Pose.random(n), seed=n) for n in range(3)]
+    gallery = handid.Gallery()
+    gallery.add("hand", [handid.extract(shot.ir, shot.visible if two_bands else None) for shot in shots])
+    return gallery
+
+
+def recognised(pair):
+    import handid
+
+    gallery = gallery_of_the_hand(pair.visible is not None)
+    return gallery.identify(handid.extract(pair.ir, pair.visible)).key == "hand"
