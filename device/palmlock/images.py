@@ -62,11 +62,13 @@ def _frame(image: Image.Image, longest: int) -> np.ndarray:
     if (image.width > image.height) != (width > height):
         size = size[::-1]
     if image.mode.startswith(("I", "F")):
-        return _eight_bit(np.asarray(_reduced(image.convert("F"), size)))
+        return _eight_bit(np.asarray(_reduced(image.convert("F"), size)), floating=image.mode == "F")
     grey = Image.getmodebase(image.mode) == "L"
     if image.has_transparency_data:
-        cut_out = _reduced(_converted(image, "RGBA"), size)
-        image = Image.alpha_composite(Image.new("RGBA", size, "black"), cut_out)
+        image = _converted(image, "RGBA")
+        # An even alpha channel cuts nothing out, even where a careless program has left it at zero.
+        if len(set(image.getchannel("A").getextrema())) > 1:
+            image = Image.alpha_composite(Image.new("RGBA", size, "black"), _reduced(image, size))
     pixels = np.array(_reduced(_converted(image, "L" if grey else "RGB"), size))
     return pixels if grey else np.ascontiguousarray(pixels[..., ::-1])
 
@@ -79,10 +81,10 @@ def _reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     return image.resize(size, Image.Resampling.HAMMING, reducing_gap=1.5)
 
 
-def _eight_bit(deep: np.ndarray) -> np.ndarray:
+def _eight_bit(deep: np.ndarray, *, floating: bool) -> np.ndarray:
     """Scales by the sensor's depth, not the brightest pixel: cameras save 10 or 12 bits in 16-bit files."""
     deep = np.nan_to_num(deep, posinf=0, neginf=0)
     brightest = float(deep.max())
-    full_scales = (1, *(2**depth - 1 for depth in _SENSOR_DEPTHS))
+    full_scales = [1] * floating + [2**depth - 1 for depth in _SENSOR_DEPTHS]
     full = next((scale for scale in full_scales if brightest <= scale), brightest)
     return np.rint(np.clip(deep * (255 / full), 0, 255)).astype(np.uint8)

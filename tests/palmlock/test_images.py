@@ -53,6 +53,11 @@ def test_sixteen_bit_colour(read, extension):
     assert np.array_equal(read(cv2.imencode(extension, bgr.astype(np.uint16) * 257)[1].tobytes()), bgr)
 
 
+@pytest.mark.parametrize("alpha", [0, 128, 255])
+def test_an_even_alpha_channel_is_ignored(read, alpha):
+    assert np.array_equal(read(encoded(np.dstack([RGB, np.full_like(GREY, alpha)]))), RGB[..., ::-1])
+
+
 def test_what_is_transparent_is_black(read):
     alpha = np.where(np.arange(64) < 32, 255, 0).astype(np.uint8) * np.ones((48, 1), np.uint8)
     assert np.array_equal(read(encoded(np.dstack([RGB, alpha]))), RGB[..., ::-1] * (alpha[..., None] > 0))

@@ -1,5 +1,6 @@
 """Runs `palmlock` in this process, as its console script does."""
 
+import gc
 import json
 import sys
 from dataclasses import dataclass
@@ -34,4 +35,6 @@ def palmlock(monkeypatch, capsys):
             main()
         return Outcome(ended.value.code, *capsys.readouterr())
 
-    return run
+    thresholds = gc.get_threshold()
+    yield run
+    gc.set_threshold(*thresholds)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
+from functools import wraps
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +15,7 @@ import typer
 import handid
 from palmlock.cli.common import ConfigOption, JsonOption, operations, report, say, written_settings
 from palmlock.errors import UserError
-from palmlock.text import clean_name
+from palmlock.text import clean_name, name_key
 
 if TYPE_CHECKING:
     from palmlock.operations import Operations
@@ -34,13 +36,28 @@ MethodOption = Annotated[
         case_sensitive=False, help="If not the door's own. mobile is shape alone, and opens no door."
     ),
 ]
-_PROGRESS = {
-    "enrolment_started": "Show the palm at the door, and take it away at each beep.",
-    "enrolment_sample": "Sample {count} taken.",
-}
+_PROGRESS = ("enrolment_started", "hint", "enrolment_sample", "retry")
+
+
+def _healing(command: Callable[..., None]) -> Callable[..., None]:
+    """Runs the command again if it met a damaged kernel cache, which is before it stores anything."""
+
+    @wraps(command)
+    def healed(**options: Any) -> None:
+        try:
+            command(**options)
+        except Exception as error:
+            from palmlock.daemon.kernels import heal_cache
+
+            if not heal_cache(error):
+                raise
+            command(**options)
+
+    return healed
 
 
 @app.command()
+@_healing
 def enroll(
     name: Annotated[str, typer.Argument(help="A new person, or an enrolled one for their second hand.")],
     ir: Annotated[
@@ -77,6 +94,7 @@ def enroll(
 
 
 @app.command()
+@_healing
 def identify(
     ir: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The infrared frame.")] = None,
     visible: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The visible frame.")] = None,
@@ -117,7 +135,7 @@ def _read_hand(
 ) -> handid.Sample:
     from palmlock.images import read_image
 
-    frames = [path and read_image(path) for path in (ir, visible)]
+    frames = [read_image(path) if path else None for path in (ir, visible)]
     offset = None
     if settings and settings.cameras.offset:
         from handid.locate.offset import CameraOffset
@@ -154,30 +172,31 @@ def _enrol_at_door(ops: Operations, name: str, admin: bool, quiet: bool) -> dict
     last = ops.door.events()["last"]
     ops.door.start_enrolment(name)
     try:
-        enrolled = _follow_enrolment(ops, last, quiet)
+        _follow_enrolment(ops, name, last, quiet)
     except KeyboardInterrupt:
         with suppress(UserError):  # Left open, the door would enrol whoever came next under this name.
             ops.door.cancel_enrolment()
         raise
-    person = ops.people.update(enrolled, admin=True) if admin else ops.people.show(enrolled)
+    person = ops.people.update(name, admin=True) if admin else ops.people.show(name)
     return {"person": person["name"], "admin": person["admin"], "hands": person["hands"]}
 
 
-def _follow_enrolment(ops: Operations, last: int, quiet: bool) -> str:
+def _follow_enrolment(ops: Operations, name: str, last: int, quiet: bool) -> None:
+    from palmlock.door.events import Event, Kind
+    from palmlock.door.wording import describe
+
     while True:
         news = ops.door.events(last, wait=1.0)
         last = news["last"]
-        for event in news["events"]:
-            if event["event"] == "enrolled":
-                return event["person"]
-            if event["event"] == "enrolment_ended":
-                raise UserError(f"nothing was enrolled: {_spaced(event['reason'])}")
-            if quiet:
-                continue
-            if event["event"] == "hint":
-                say(f"  {handid.Reason(event['reason']).advice}")
-            elif event["event"] in _PROGRESS:
-                say(_PROGRESS[event["event"]].format(count=event.get("count")))
+        for fields in news["events"]:
+            kind = fields.pop("event")
+            ours = name_key(fields.get("person", "")) == name_key(name)  # not one begun with the button
+            if kind == Kind.ENROLLED and ours:
+                return
+            if kind == Kind.ENROLMENT_ENDED and ours:
+                raise UserError(f"{describe(Event(Kind(kind), **fields))}; nothing was enrolled")
+            if kind in _PROGRESS and not quiet:
+                say(describe(Event(Kind(kind), **fields)))
 
 
 def _spaced(reason: str) -> str:

@@ -1,14 +1,14 @@
 """The `palmlock` command."""
 
+import atexit
+import gc
 import io
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from palmlock.cli import backup, hands, log, service, users
+from palmlock.cli import backup, bench, commission, console, door, evaluate, hands, log, service, users
 from palmlock.cli.common import say, warn
 from palmlock.errors import UserError
 
@@ -21,12 +21,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (hands, log, service, backup):
+for module in (door, hands, log, service, backup, commission, evaluate, bench):
     app.add_typer(module.app)
 app.add_typer(users.app, name="users")
-for name in ("door", "commission", "evaluate", "bench", "console"):
-    if find_spec(f"palmlock.cli.{name}"):
-        app.add_typer(import_module(f"palmlock.cli.{name}").app, name=name if name == "console" else None)
+app.add_typer(console.app, name="console")
+
+_BRIEF = ("enroll", "identify", "users", "log", "status", "unlock")
 
 
 def _show_version(asked: bool) -> None:
@@ -39,11 +39,16 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def palmlock(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """A door lock that opens to a hand held in the air. Start with `palmlock demo`."""
+    if context.invoked_subcommand in _BRIEF:
+        # These are mostly imports, and a quarter of their time would go to searching those for garbage.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
 
 
 def main() -> None:

@@ -228,7 +228,7 @@ def _hand_line(hand: dict[str, Any]) -> str:
         hand["enrolled"] and f"enrolled {short_time(hand['enrolled'])}",
         counted(hand["matches"], "match", "matches"),
         _advice(hand),
-        not hand["opens_door"] and "cannot open this door",
+        "" if hand["opens_door"] else "cannot open this door",
     )
     return f"Hand {hand['hand']}: " + ", ".join(filter(None, facts))
 

@@ -21,7 +21,9 @@ from palmlock.operations.actors import local_user
 
 MAX_CALLERS = 16
 SECONDS_TO_SPEAK = 5.0  # for a whole request, and again for taking the reply
+RETRY_SECONDS = 5.0
 _SECONDS_TO_FINISH = 2.0
+_WARNING = "control"
 
 logger = logging.getLogger(__name__)
 
@@ -38,30 +40,41 @@ class ControlServer:
         self._closing = threading.Event()
 
     def __enter__(self) -> Self:
-        try:
-            self._path.unlink(missing_ok=True)  # Left by a crash: the store's lock rules out a live one.
-            with address(self._path.parent) as name:
-                self._listener.bind(name)
-            self._path.chmod(0o660)  # Nobody can connect before listen().
-            self._listener.listen(4 * MAX_CALLERS)
-        except OSError as error:
-            self._listener.close()
-            raise UserError(f"cannot create the control socket {self._path}: {error.strerror}") from None
+        self._listen()
         self._acceptor.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        with suppress(OSError):
-            self._path.unlink()
         self._listener.shutdown(socket.SHUT_RDWR)
         self._acceptor.join()
         self._listener.close()
+        with suppress(OSError):
+            self._path.unlink()
         deadline = time.monotonic() + _SECONDS_TO_FINISH
         for caller in self._callers:
             caller.join(max(deadline - time.monotonic(), 0))
 
+    def _listen(self) -> None:
+        """A card that has turned read-only must not keep the door from starting, so failing only warns."""
+        try:
+            if not self._listener.getsockname():
+                self._path.unlink(missing_ok=True)  # Left by a crash: the store's lock rules out a live one.
+                with address(self._path.parent) as name:
+                    self._listener.bind(name)
+            self._path.chmod(0o660)  # Nobody can connect before listen().
+            self._listener.listen(4 * MAX_CALLERS)
+        except OSError as error:
+            warning = f"commands cannot reach the door: cannot create {self._path} ({error.strerror})"
+            if self._site.warnings.get(_WARNING) != warning:
+                self._site.warnings[_WARNING] = warning
+                logger.error(warning)
+        else:
+            self._site.warnings.pop(_WARNING, None)
+
     def _accept(self) -> None:
+        while _WARNING in self._site.warnings and not self._closing.wait(RETRY_SECONDS):
+            self._listen()
         while not self._closing.is_set():
             self._callers = [caller for caller in self._callers if caller.is_alive()]
             if len(self._callers) >= MAX_CALLERS:  # The next ones wait in the kernel's queue.

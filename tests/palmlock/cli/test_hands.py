@@ -1,13 +1,15 @@
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import cv2
 import numpy as np
 import pytest
 
 from handid.synthetic import Hand, Pose, render
-from palmlock.daemon.control import ControlServer
-from palmlock.operations.door import Door
+from palmlock.daemon.simulation import Simulation
 
 
 @pytest.fixture(scope="module")
@@ -74,29 +76,42 @@ def test_one_band_is_enough_only_without_a_two_camera_door(palmlock, photo, tmp_
 
 
 @pytest.fixture
-def running(door):
-    door.site.door = Mock(Door, **{"status.return_value": {}})
-    with ControlServer(door.site):
-        yield door
+def running(tmp_path):
+    with Simulation(tmp_path / "data", fronts=True) as simulation:
+        yield simulation
 
 
-def test_enrolling_at_the_door_follows_it_to_the_end(running, palmlock):
-    running.enrol("Owner", 1)
-    publish = running.site.events.publish
+def enrol_at(door, hand, palmlock, *arguments):
+    with ThreadPoolExecutor() as pool:
+        asked = threading.Event()
+        ask = door.daemon.start_enrolment
+        with patch.object(door.daemon, "start_enrolment", lambda *given: (ask(*given), asked.set())):
+            command = pool.submit(palmlock, "enroll", *arguments)
+            assert asked.wait(60)
+        while door.daemon.status()["enrolling"]:
+            door.present(hand)
+        return command.result()
 
-    def show_a_hand(actor, name):
-        publish({"event": "hint", "reason": "closer"})
-        publish({"event": "enrolled", "person": running.enrol(name, 2)["person"]})
 
-    running.site.door.start_enrolment.side_effect = show_a_hand
-    assert palmlock("enroll", "B", "--admin").out == "  move the hand closer\nEnrolled B, as an admin.\n"
-    running.site.door.start_enrolment.side_effect = lambda *_: publish(
-        {"event": "enrolment_ended", "reason": "already_enrolled"}
-    )
-    assert palmlock("enroll", "C").refused("already enrolled")
+def test_commands_at_the_real_daemon(running, palmlock):
+    assert "Sample 4 of 4" in enrol_at(running, Hand(1), palmlock, "A").out
+    assert enrol_at(running, Hand(2), palmlock, "B", "--admin", "--json").json["admin"]
+    assert enrol_at(running, Hand(1), palmlock, "C", "--json").refused("already enrolled")
+    palmlock("users", "suspend", "A")
+    running.present(Hand(1))
+    assert running.relay_history == []
+    assert "running, locked, closed" in palmlock("status").out
+    assert palmlock("unlock").code == 0
+    running.advance(10)
+    running.present(Hand(2))
+    running.advance(10)
+    assert [on for _, on in running.relay_history] == [True, False, True, False]
+    by_command, by_hand = palmlock("log", "--event", "unlocked", "--json").json
+    assert by_command["actor"].startswith(f"uid {os.geteuid()}") and by_hand["person"] == "B"
+    assert [bool(person["last_seen"]) for person in palmlock("users", "list", "--json").json] == [False, True]
 
 
 def test_an_interrupted_enrolment_is_cancelled(running, palmlock, monkeypatch):
     monkeypatch.setattr("palmlock.cli.hands._follow_enrolment", Mock(side_effect=KeyboardInterrupt))
     assert palmlock("enroll", "B").code != 0
-    running.site.door.cancel_enrolment.assert_called_once()
+    assert (running.events[-1].kind, running.events[-1].reason) == ("enrolment_ended", "cancelled")

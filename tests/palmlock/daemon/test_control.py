@@ -2,6 +2,7 @@ import json
 import os
 import socket
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest.mock import Mock
@@ -55,6 +56,20 @@ def test_the_socket_is_for_owner_and_group_and_replaces_a_stale_one(open_door): 
     assert not path.exists()
     with pytest.raises(DoorStopped):
         remote.people.list()
+
+
+def test_the_door_starts_without_its_socket_and_makes_it_when_it_can(open_door, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(control, "RETRY_SECONDS", 0.01)
+    door = open_door()
+    (door.folder / "control.sock").mkdir()
+    with ControlServer(door.site):
+        assert "cannot reach the door" in door.ops.door.status()["warnings"][0]
+    with ControlServer(door.site):
+        (door.folder / "control.sock").rmdir()
+        deadline = time.monotonic() + 30
+        while door.site.warnings and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert running_door(door.folder).door.status()["warnings"] == []
 
 
 def test_changes_reach_the_running_door_under_the_callers_uid(door, monkeypatch):
