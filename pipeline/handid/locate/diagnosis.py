@@ -27,7 +27,7 @@ _SKIN = 12  # roughness, at most
 _GLOWING_SKIN = 6
 _GLOW = 60
 # In palm radii.
-_DIGIT_HALF_WIDTH = 0.33
+_DIGIT_HALF_WIDTH = 0.3
 _DIGIT_LENGTH = 0.4
 _CLOSED_FINGERS = np.linspace(1.2, 2.1, 4) + 1j * np.linspace(-0.5, 0.5, 5)[:, None]  # real axis along them
 _PAST_THE_TIPS = 3.8
@@ -46,12 +46,15 @@ def why_no_valleys(search: Search) -> Reason:
 def _advice_for_plain_shape(log: np.ndarray, blob: Blob, gaps: Gaps) -> Reason | None:
     if len(gaps) > _MOST_NOTCHES or _roughness(log, blob) > _SKIN:
         return None
-    if _outline_contrast(log, blob) < _SHARP_OUTLINE:
+    alone = cv2.contourArea(to_xy(blob.boundary)) > cv2.countNonZero(blob.mask) / 2
+    if not alone or _outline_contrast(log, blob) < _SHARP_OUTLINE:
         return None
-    digit = _digit(blob)
-    if digit is None and np.count_nonzero(gaps.openings < _NARROW) < 2:
+    digit, narrow = _digit(blob), gaps.bottoms[gaps.openings < _NARROW]
+    if digit is None and len(narrow) < 2:
         return None
-    if not look_up(log, blob.centre + 1.6 * blob.radius * _COMPASS)[1].all():
+    # When little of the palm is in view, the spacing of the gaps tells its size.
+    radius = max(blob.radius, 1.5 * abs(narrow[0] - narrow[1])) if digit is None else blob.radius
+    if not look_up(log, blob.centre + 1.6 * radius * _COMPASS)[1].all():
         return off_frame(blob.radius, log.shape)
     return Reason.SPREAD_FINGERS if digit is not None and _has_closed_fingers(blob, digit) else None
 

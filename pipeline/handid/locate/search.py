@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from handid.locate.aggregation import segment_by_aggregation
 from handid.locate.contour import MIN_PALM_RADIUS, Blob, find_blobs
 from handid.locate.frames import WORK_PIXELS, halved, reduced, to_log
 from handid.locate.gaps import Gaps, find_gaps
@@ -15,7 +14,7 @@ from handid.locate.segmentation import masks
 from handid.locate.valleys import Valleys, choose_valleys, guess_valleys
 from handid.locate.webs import checked
 
-SURE = 10.0  # doubt below which the search stops
+SURE = 9.0  # doubt below which the search stops
 UNLIKELY = 21.0  # doubt from which a reading is not a hand
 _PATIENCE = 0.3  # more doubt that the search puts up with, for each mask that it has tried
 _RIVAL = 5.0  # a reading with this much more doubt than the best is not worth keeping
@@ -62,6 +61,8 @@ class Search:
     def _masks(self) -> Iterator[np.ndarray]:
         yield from masks(self.image)
         if self.image.ndim == 3:
+            from handid.locate.aggregation import segment_by_aggregation  # slow to import, seldom needed
+
             yield segment_by_aggregation(self.image)
 
     def _weigh(self, choices: list[Valleys], blob: Blob, gaps: Gaps) -> None:

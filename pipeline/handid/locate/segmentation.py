@@ -11,6 +11,10 @@ import numpy as np
 from handid.locate.frames import to_grey, to_log
 
 _LEVELS = np.arange(256)
+_BACKDROP_SIZE = (32, 24)
+_X, _Y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in _BACKDROP_SIZE)))
+_SHADING = np.column_stack((np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y))
+_ON_RIM = np.maximum(np.abs(_X), np.abs(_Y)) > 0.8
 
 
 def split_level(grey: np.ndarray) -> float:
@@ -38,6 +42,8 @@ def masks(image: np.ndarray) -> Iterator[np.ndarray]:
     if _fills_the_rim(bright):
         wholes.append(~bright)
         yield wholes[-1]
+    wholes.append(_unlike_the_backdrop(image))
+    yield wholes[-1]
     # Glare or a hot spot pulls the level above the fingers, and a lit background pulls it below.
     for part in (np.minimum(grey, int(level)), np.maximum(grey, int(level))):
         wholes.append(above(grey, split_level(part)))
@@ -46,7 +52,7 @@ def masks(image: np.ndarray) -> Iterator[np.ndarray]:
         parted = _without_dark_lines(grey, width, depth)
         for whole in wholes:
             yield whole & parted
-    for contrast in (40, 20, 10):
+    for contrast in (40, 20):
         yield _between_edges(image, contrast)
 
 
@@ -58,6 +64,28 @@ def _reddest(bgr: np.ndarray) -> np.ndarray:
     """Skin of any shade is redder than most walls and clothes."""
     red = cv2.divide(bgr[..., 2], cv2.add(bgr[..., 1], 12), scale=100)  # type: ignore[call-overload]
     return cv2.threshold(cv2.blur(red, (3, 3)), 0, 255, cv2.THRESH_OTSU)[1]
+
+
+def _unlike_the_backdrop(image: np.ndarray) -> np.ndarray:
+    """What differs either way from a plain, unevenly lit wall, which is fitted along the frame's rim."""
+    log = to_log(image)
+    small = cv2.resize(log, _BACKDROP_SIZE, interpolation=cv2.INTER_AREA).reshape(len(_ON_RIM), -1)
+    terms, rim = _SHADING[_ON_RIM], small[_ON_RIM].astype(float)
+    misfit = np.abs(rim - np.median(rim, axis=0)).sum(axis=1)
+    for _ in range(4):  # the arm crosses the rim, so what fits worst is left out
+        kept = misfit <= np.percentile(misfit, 70)
+        weights = np.linalg.lstsq(terms[kept], rim[kept], rcond=1e-2)[0]
+        misfit = np.abs(rim - terms @ weights).sum(axis=1)
+    backdrop = np.clip(_SHADING @ weights, 0, 255).astype(np.uint8).reshape(*_BACKDROP_SIZE[::-1], -1)
+    unlike = cv2.absdiff(log, cv2.resize(backdrop, log.shape[1::-1]))
+    if unlike.ndim == 3:
+        unlike = cv2.transform(unlike, np.full((1, 3), 1 / 3))
+    mask = above(unlike, max(4, 0.4 * split_level(unlike)))
+    # Parts of a hand may be just as bright as the wall, but its edges still enclose them.
+    outlines, _ = cv2.findContours(
+        mask | ~_between_edges(image, 20), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    return cv2.erode(cv2.fillPoly(mask, outlines, (255,)), np.ones((3, 3), np.uint8))
 
 
 def _without_dark_lines(grey: np.ndarray, width: int, depth: float) -> np.ndarray:

@@ -128,4 +128,4 @@ def _flesh_in_gaps(valleys: Valleys, mask: np.ndarray) -> float:
     """Doubt for notches that are mere dents, such as the shadows under the fingertips of a fist."""
     aside = valleys.directions[:, None, None] * abs(valleys.across) * 1j * np.linspace(-0.08, 0.08, 7)
     flesh, in_frame = look_up(mask, valleys.along_gaps(np.array([0.15, 0.25, 0.35]))[..., None] + aside)
-    return 1.5 * np.count_nonzero(((flesh > 0) & in_frame).all(axis=2))
+    return 2.3 * np.count_nonzero(((flesh > 0) & in_frame).all(axis=2))
