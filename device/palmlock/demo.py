@@ -61,11 +61,11 @@ def _script(door: Simulation) -> list[tuple[str, Callable[[], object], Kind]]:
         ),
         ("A second resident enrols, with the admin's approval", lambda: enrol(SECOND, FIRST), Kind.ENROLLED),
         (
-            "They hold their hand too low",
-            lambda: show(SECOND, Pose(y=130), patience=1),
+            "They wave their hand",
+            lambda: show(SECOND, Pose(), blur=7, patience=1),
             Kind.RETRY,
         ),
-        ("They follow the advice", lambda: show(SECOND), Kind.UNLOCKED),
+        ("They hold it still", lambda: show(SECOND), Kind.UNLOCKED),
         ("Somebody leaves by the exit button", walk_out, Kind.UNLOCKED),
     ]
 

@@ -1,11 +1,15 @@
 """A simulated door that already knows one resident."""
 
+import itertools
+from contextlib import suppress
 from functools import cache
 
 import handid
-from handid.synthetic import Hand, Pose, render
+from handid.sample import Sample
+from handid.synthetic import Hand, Pose, outline, palm_crops, render
 from palmlock.daemon.simulation import Simulation, fully_fitted
 from palmlock.operations import Operations, Site
+from palmlock.operations.hands import Refused
 from palmlock.store import Location, Store
 
 RESIDENT, NEWCOMER, STRANGER = Hand(1), Hand(2), Hand(3)
@@ -37,3 +41,15 @@ def pulses(history):
 
 def names(door):
     return [person["name"] for person in door.operations.people.list()]
+
+
+def enrol_crowd(folder, count):
+    """Synthetic hands that never come to the door: crops and outlines, three samples each."""
+    with Store.open(Location(folder)) as store:
+        hands = Operations(Site(store), "test").hands
+        seeds = itertools.count(10_000 + store.hands.count())
+        while store.hands.count() < count:
+            hand = Hand(next(seeds))
+            crops = [handid.extract_palm(*palm_crops(hand, take)) for take in range(3)]
+            with suppress(Refused):
+                hands.enrol(None, [Sample(crop.palms, outline(hand)) for crop in crops])

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from handid.synthetic import Hand, Pose, Subject
+from handid.synthetic import Conditions, Hand, Pose, Subject, render
 from palmlock.daemon.kernels import warm_up
 from palmlock.daemon.loop import Daemon, RestartNeeded
 from palmlock.daemon.service import open_fronts
@@ -185,17 +185,24 @@ class Simulation:
             self.advance(0.05)
         return True
 
-    def show(self, subject: Subject, pose: Pose | None = None) -> None:
+    def show(self, subject: Subject, pose: Pose | None = None, *, blur: float = 0.0) -> None:
         """Holds something up, in a slightly different pose each time unless one is given."""
-        self.bench.scene.show(subject, pose or next(self._poses))
+        pose = pose or next(self._poses)
+        if blur:
+            frames = render(subject, pose, Conditions(blur=blur))
+            self.bench.scene.show_frames(frames.ir, frames.visible)
+        else:
+            self.bench.scene.show(subject, pose)
 
     def withdraw(self) -> None:
         self.bench.scene.clear()
 
-    def present(self, subject: Subject, pose: Pose | None = None, *, patience: float = 3.0) -> list[Event]:
+    def present(
+        self, subject: Subject, pose: Pose | None = None, *, blur: float = 0.0, patience: float = 3.0
+    ) -> list[Event]:
         """Shows it until there is an outcome, takes it away, and returns what happened meanwhile."""
         told = len(self.witness.story)
-        self.show(subject, pose)
+        self.show(subject, pose, blur=blur)
         self.until(lambda: any(event.kind in _OUTCOMES for _, event in self.witness.story[told:]), patience)
         self.withdraw()
         self.advance(AWAY_SECONDS)

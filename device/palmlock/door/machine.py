@@ -38,7 +38,7 @@ class _Presentation:
 
     purpose: Purpose
     hint_at: float
-    advice: Reason = Reason.HOLD_STILL
+    advice: Reason = Reason.NO_HAND
     miss: m.Missed | None = None
 
 
@@ -227,7 +227,8 @@ class Door:
         if presentation is None:
             return
         if isinstance(look, m.Unusable):
-            presentation.advice = look.reason
+            if look.reason is not Reason.NO_HAND:  # which is all that a hand on its way out can give
+                presentation.advice = look.reason
             if now >= presentation.hint_at:
                 presentation.hint_at = now + HINT_EVERY
                 yield Event(Kind.HINT, look.reason, detail=look.reason.advice)

@@ -16,9 +16,6 @@ from palmlock.door.signals import Cue
 from palmlock.errors import UserError
 
 
-OFF_CENTRE = Pose(y=130)
-
-
 @pytest.fixture
 def door(tmp_path):
     with door_with_resident(tmp_path) as door:
@@ -96,16 +93,16 @@ def test_what_is_not_a_hand_gets_no_white_light_and_no_answer(door, kind):
 
 
 def test_advice_leads_to_an_unlock_within_one_presentation(door):
-    door.show(RESIDENT, OFF_CENTRE)
+    door.show(RESIDENT, Pose(), blur=7)
     door.advance(1)
-    assert told(door.events[1:]) == ["hint:centre"]
+    assert told(door.events[1:]) == ["hint:hold_still"]
     assert [round(length, 1) for _, length in pulses(door.bench.history("buzzer"))] == [0.0] * 3
     assert told(door.present(RESIDENT)) == ["unlocked:hand"]
 
 
 def test_a_hand_that_never_gives_a_frame_is_a_retry_and_never_a_lockout(door):
     for _ in range(6):
-        assert told(door.present(RESIDENT, OFF_CENTRE, patience=0.3)) == ["retry:centre"]
+        assert told(door.present(RESIDENT, Pose(), blur=7, patience=0.3)) == ["retry:hold_still"]
     assert told(door.present(RESIDENT)) == ["unlocked:hand"]
 
 
