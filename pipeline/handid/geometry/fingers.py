@@ -75,8 +75,8 @@ def _finger_sides(outline: Outline) -> list[tuple[int, tuple[np.ndarray, np.ndar
     marks = _nearest(contour, np.vstack([outline.valleys, outline.tips], dtype=np.float64))
     if (marks[1] - marks[0]) % count > (marks[2] - marks[0]) % count:
         contour, marks = contour[::-1], count - 1 - marks
-    # Index to little finger now runs forward, and the middle valley lies mid-array.
-    shift = count // 2 - marks[1]
+    # Index to little finger now runs forward, with the stretch between the outer valleys mid-array.
+    shift = (count - (marks[2] - marks[0]) % count) // 2 - marks[0]
     contour = np.roll(contour, shift, axis=0)
     valleys, tips = np.split((marks + shift) % count, [3])
 

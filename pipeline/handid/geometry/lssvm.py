@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handid.geometry.space import Layout, squared_distances
+from handid.geometry.space import squared_distances
 
 GAMMA = 20.0
 # The Gaussian kernel is exp(-d^2 / width). These multiply the median d^2 between training samples.
 WIDTH_STEPS = np.geomspace(0.7, 4, 30)
 
-_NEGATIVES = 120  # only the nearest bear on the boundary, and a bound keeps training flat in gallery size
 _THRESHOLD_EASING = 0.8
 
 
@@ -29,15 +28,6 @@ class Verifier:
     def output(self, point: np.ndarray) -> float:
         kernel = np.exp(-((self.support - point) ** 2).sum(axis=1) / self.width)
         return float(kernel @ self.weights + self.bias)
-
-
-def verifier_for(layout: Layout, key: str) -> Verifier:
-    """Train on a hand's samples against the nearest of the other hands' and the cohort's."""
-    rows = layout.rows[key]
-    own = layout.points[rows]
-    others = np.vstack([layout.points[: rows.start], layout.points[rows.stop :], layout.cohort])
-    nearest = squared_distances(own, others).min(axis=0).argsort()[:_NEGATIVES]
-    return train(own, others[nearest])
 
 
 def train(positives: np.ndarray, negatives: np.ndarray) -> Verifier:

@@ -18,14 +18,14 @@ _DISK = 0.5  # wider than a thumb, narrower than a wrist
 _LEAST_AREA = 0.12
 _LEAST_LENGTH = 0.6
 _STEP = 0.03  # between contour points
-_UNEVEN = 1.7  # the widest gap between the roots of four fingers, over the narrowest
+_THUMB_VOTE = 0.12  # against the log of the ratio of the outer fingers' lengths, which is about 0.25
+_UNEVEN = 1.7  # the wider gap between the valleys of four fingers, over the narrower
 
 
 @dataclass(frozen=True)
 class _Digit:
-    """What the opening took away in one place. Points are complex."""
+    """What the opening took away in one place."""
 
-    root: complex
     tip: int  # index into the contour
     direction: complex
     length: float
@@ -47,7 +47,7 @@ def outline_by_opening(mask: np.ndarray) -> Outline:
     digits = _digits(fill(to_xy(blobs[0].boundary), (small.shape[1], small.shape[0])), contour, radius)
     if len(digits) < 4:
         raise Retry(Reason.SPREAD_FINGERS if len(digits) > 1 else Reason.NO_HAND)
-    named = _from_thumb_to_little(digits)
+    named = _from_thumb_to_little(digits, contour)
     tips = contour[[digit.tip for digit in named]]
     valleys = np.array([_valley(contour, *pair) for pair in pairwise(named)])
     thumb = np.array([tips[0], valleys[0]]) if len(named) == 5 else np.full(2, complex(np.nan, np.nan))
@@ -72,19 +72,22 @@ def _digits(hand: np.ndarray, contour: np.ndarray, radius: float) -> list[_Digit
         length, half = float(depth[tip]), contour[tip] - complex(*centres[label])
         if length > _LEAST_LENGTH * radius:
             width = stats[label, cv2.CC_STAT_AREA] / length
-            digits.append(_Digit(contour[tip] - 2 * half, tip, half / abs(half), length, width))
+            digits.append(_Digit(tip, half / abs(half), length, width))
     return sorted(sorted(digits, key=lambda digit: -digit.length)[:5], key=lambda digit: digit.tip)
 
 
-def _from_thumb_to_little(digits: list[_Digit]) -> list[_Digit]:
-    """The thumb is the stouter end digit, and stands apart. With no thumb, the little finger is shorter."""
-    first, last = digits[0], digits[-1]
-    gaps = [abs(one.root - other.root) for one, other in pairwise(digits)]
-    if len(digits) == 5:
-        return digits if first.width * gaps[0] > last.width * gaps[-1] else digits[::-1]
-    if max(gaps) > _UNEVEN * min(gaps):  # one of the four is the thumb, or two are touching
-        raise Retry(Reason.SPREAD_FINGERS)
-    return digits if first.length > last.length else digits[::-1]
+def _from_thumb_to_little(digits: list[_Digit], contour: np.ndarray) -> list[_Digit]:
+    """The fingers are the four whose valleys lie close. The thumb is stouter, the little finger shorter."""
+    gaps = np.abs(np.diff([_valley(contour, *pair) for pair in pairwise(digits)]))
+    if len(digits) == 4 and gaps.max() > _UNEVEN * gaps.min():
+        raise Retry(Reason.SPREAD_FINGERS)  # One of the four is the thumb, or two are touching.
+    if len(digits) == 5 and gaps[0] < gaps[-1]:
+        digits = digits[::-1]
+    fingers = digits[-4:]
+    thumb = [digit for digit in digits[:-4] if digit.width > min(finger.width for finger in fingers)]
+    if np.log(fingers[0].length / fingers[-1].length) + _THUMB_VOTE * len(thumb) > 0:
+        return thumb + fingers
+    return fingers[::-1]
 
 
 def _valley(contour: np.ndarray, one: _Digit, other: _Digit) -> complex:

@@ -8,9 +8,7 @@ import numpy as np
 
 from handid.chance import Tail
 from handid.decision import Decision, Refusal
-from handid.geometry.descriptors import dct_descriptor
-from handid.geometry.lssvm import Verifier, verifier_for
-from handid.geometry.space import ShapeSpace
+from handid.geometry.verifiers import Verifiers
 from handid.locate.plane import to_complex
 from handid.locate.reading import checked_palm, read_hand
 from handid.locate.registration import affine_between, register
@@ -34,7 +32,6 @@ _INFRARED_MATCH = (
     0.70  # OLOF, in the band that the paper does not match; about one stranger in 100 reaches it
 )
 _FUSION_HANDS = 100  # the most that the fusion is fitted on
-_SHAPE_NOISE = 0.02
 
 
 def palm_evidence(olof: float, matches: float) -> float:
@@ -47,10 +44,9 @@ class BispectralMethod:
 
     def __init__(self) -> None:
         self._palms: dict[str, EnrolledPalm | None] = {}  # None for a hand enrolled by its shape alone
-        self._shapes = ShapeSpace(dct_descriptor, _SHAPE_NOISE)
+        self._shapes = Verifiers()
         self._samples = 0
-        # Each of these is worked out when first needed after a change.
-        self._verifiers: dict[str, Verifier] = {}
+        # These are worked out when first needed after a change.
         self._stacks: dict[Band, tuple[list[str], np.ndarray, np.ndarray]] = {}
         self._scales: dict[str, Scale] = {}
 
@@ -74,7 +70,7 @@ class BispectralMethod:
 
     def add(self, key: str, codes: Sequence[bytes]) -> None:
         templates = [Template.from_bytes(code) for code in codes]
-        self._shapes.add(key, [template.shape for template in templates if template.shape is not None])
+        self._shapes.add(key, [template.widths for template in templates])
         self._palms[key] = palm = EnrolledPalm.of(templates)
         self._samples += len(palm.keypoints) if palm else 0
         self._changed()
@@ -87,12 +83,10 @@ class BispectralMethod:
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
         """A single matcher leaves out the hands that it cannot compare the sample with."""
-        shape = template_of(sample).shape
+        shapes = self._shapes.scores(template_of(sample).widths, list(self._palms))
         olof = self._olof(sample)
         singles = {
-            GEOMETRY: {}
-            if shape is None
-            else {k: self._geometry(shape, k) for k in self._palms if k in self._shapes},
+            GEOMETRY: {key: shape.output for key, shape in shapes.items()},
             OLOF: olof,
             MSIFT: {key: self._matches(sample, key) for key in olof},
         }
@@ -110,17 +104,17 @@ class BispectralMethod:
             return Decision(None, Refusal.MISSING_BAND)
         threshold = STRANGERS.threshold(attempt.chance / self._samples)
         penalty = STRANGERS.threshold(_SHAPE_REFUSED * attempt.chance / self._samples) - threshold
-        shape, evidence = template_of(sample).shape, {}
+        evidence = {}
         for key in sorted(olof, key=lambda key: (-olof[key], key))[:_SHORTLIST]:
             evidence[key] = palm_evidence(olof[key], self._matches(sample, key))
-            if 0 <= evidence[key] - threshold < penalty and self._shape_refused(shape, key):
+            if 0 <= evidence[key] - threshold < penalty and self._shape_refused(sample, key):
                 evidence[key] -= penalty
         decision = verdict(evidence, threshold, attempt.people)
         refusal = self._second_band_refusal(sample, decision.key) if decision.key is not None else None
         return replace(decision, key=None, refusal=refusal) if refusal else decision
 
     def _changed(self) -> None:
-        self._verifiers, self._stacks, self._scales = {}, {}, {}
+        self._stacks, self._scales = {}, {}
 
     def _palm(self, key: str) -> EnrolledPalm:
         palm = self._palms[key]
@@ -148,18 +142,9 @@ class BispectralMethod:
         palm, probe = self._palm(key), template_of(sample)
         return palm.matches((probe if probe.band == palm.band else template_of(sample, palm.band)).keypoints)
 
-    def _verifier(self, key: str) -> Verifier:
-        if key not in self._verifiers:
-            self._verifiers[key] = verifier_for(self._shapes.layout, key)
-        return self._verifiers[key]
-
-    def _geometry(self, shape: np.ndarray, key: str) -> float:
-        return self._verifier(key).output(shape @ self._shapes.layout.whitening)
-
-    def _shape_refused(self, shape: np.ndarray | None, key: str) -> bool:
-        if shape is None or key not in self._shapes:
-            return False
-        return self._geometry(shape, key) < self._verifier(key).threshold
+    def _shape_refused(self, sample: Sample, key: str) -> bool:
+        shapes = self._shapes.scores(template_of(sample).widths, [key])
+        return key in shapes and not shapes[key].accepted
 
     def _second_band_refusal(self, sample: Sample, key: str) -> Refusal | None:
         """The infrared palm must be this hand's too, and each band must be most like its own."""
@@ -176,13 +161,9 @@ class BispectralMethod:
     def _fit_scales(self) -> dict[str, Scale]:
         """Score each enrolled sample against the rest of its own hand, and against the next hand."""
         keys = sorted(self._palms)[:_FUSION_HANDS]
-        genuine: dict[str, list[float]] = {GEOMETRY: [], OLOF: [], MSIFT: []}
-        impostor: dict[str, list[float]] = {GEOMETRY: [], OLOF: [], MSIFT: []}
-        for key in filter(self._shapes.__contains__, keys):
-            own, others = self._verifier(key).held_out
-            if len(own) > 1:
-                genuine[GEOMETRY].extend(own)
-            impostor[GEOMETRY].extend(others[:: len(others) // 3])
+        own, others = self._shapes.training_scores(keys)
+        genuine = {GEOMETRY: own, OLOF: [], MSIFT: []}
+        impostor = {GEOMETRY: others, OLOF: [], MSIFT: []}
         palms = [palm for palm in map(self._palms.get, keys) if palm]
         for palm, other in zip(palms, palms[1:] + palms[:1], strict=True):
             for at, (code, keypoints) in enumerate(

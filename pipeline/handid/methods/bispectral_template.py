@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handid.geometry.descriptors import DCT_SIZE, dct_descriptor
-from handid.geometry.fingers import measure_fingers
+from handid.geometry.fingers import WIDTHS_PER_FINGER, measure_fingers
 from handid.locate.polar import polar_landmarks
 from handid.palm.msift import DESCRIPTOR_SIZE, Keypoints, count_matches, find_keypoints
 from handid.palm.olof import CODE_SHAPE, olof_code
@@ -14,15 +13,16 @@ from handid.sample import BANDS, Band, Sample
 
 CODER = "bispectral-1"
 
+_WIDTHS = (4, WIDTHS_PER_FINGER)
 _HEAD = np.dtype(
-    [("shape", "<f4", DCT_SIZE), ("bands", "?", len(BANDS)), ("olof", "<u8", (len(BANDS), *CODE_SHAPE))]
+    [("widths", "<f4", _WIDTHS), ("bands", "?", len(BANDS)), ("olof", "<u8", (len(BANDS), *CODE_SHAPE))]
 )
 _KEYPOINT = np.dtype([("place", "<f4", 2), ("descriptor", "u1", DESCRIPTOR_SIZE)])
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    shape: np.ndarray | None  # the DCT descriptor, if all four fingers were measured
+    widths: np.ndarray  # NaN for a finger that was not measured
     olof: dict[Band, np.ndarray]
     keypoints: Keypoints  # of the texture band
 
@@ -32,7 +32,7 @@ class Template:
 
     def to_bytes(self) -> bytes:
         head, points = np.zeros((), _HEAD), np.zeros(len(self.keypoints.places), _KEYPOINT)
-        head["shape"] = np.nan if self.shape is None else self.shape
+        head["widths"] = self.widths
         for band, code in self.olof.items():
             head["bands"][BANDS.index(band)], head["olof"][BANDS.index(band)] = True, code
         points["place"], points["descriptor"] = self.keypoints
@@ -42,7 +42,7 @@ class Template:
     def from_bytes(cls, data: bytes) -> "Template":
         head, points = np.frombuffer(data, _HEAD, 1)[0], np.frombuffer(data, _KEYPOINT, offset=_HEAD.itemsize)
         return cls(
-            head["shape"].astype(float) if np.isfinite(head["shape"]).all() else None,
+            head["widths"].astype(float),
             {band: head["olof"][at].copy() for at, band in enumerate(BANDS) if head["bands"][at]},
             Keypoints(points["place"].copy(), points["descriptor"].copy()),
         )
@@ -63,7 +63,7 @@ class EnrolledPalm:
         band = _texture_band(olof)
         return band and cls(band, olof, [each.keypoints for each in templates if each.band == band])
 
-    def matches(self, probe: Keypoints) -> int:
+    def matches(self, probe: Keypoints) -> float:
         return max(count_matches(keypoints, probe) for keypoints in self.keypoints)
 
     def without(self, sample: int) -> "EnrolledPalm | None":
@@ -83,7 +83,7 @@ def template_of(sample: Sample, band: Band | None = None) -> Template:
         olof = {each: olof_code(palm) for each, palm in sample.palms.items() if band in (None, each)}
         texture = _texture_band(olof)
         keypoints = find_keypoints(sample.palms[texture]) if texture else Keypoints.none()
-        sample.features[name] = Template(_shape(sample), olof, keypoints)
+        sample.features[name] = Template(_widths(sample), olof, keypoints)
     return sample.features[name]
 
 
@@ -92,8 +92,7 @@ def _texture_band(bands: Collection[Band]) -> Band | None:
     return "visible" if "visible" in bands else next(iter(bands), None)
 
 
-def _shape(sample: Sample) -> np.ndarray | None:
+def _widths(sample: Sample) -> np.ndarray:
     if sample.outline is None:
-        return None
-    fingers = measure_fingers(polar_landmarks(sample.outline))
-    return dct_descriptor(fingers) if fingers.complete else None
+        return np.full(_WIDTHS, np.nan)
+    return measure_fingers(polar_landmarks(sample.outline)).widths

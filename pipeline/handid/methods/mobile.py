@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from handid.decision import Decision, Refusal
-from handid.geometry.descriptors import width_profile
+from handid.geometry.cohort import cohort
+from handid.geometry.descriptors import BANDS_PER_FINGER, width_profile
 from handid.geometry.edges import sharpened
 from handid.geometry.fingers import Fingers, measure_fingers
 from handid.geometry.neighbours import vote
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
     from handid.locate.offset import CameraOffset
 
 # The distance at which about one comparison in 1,000 with a stranger's hand passes, as in the paper.
-DISTANCE_LIMIT = 1.0
+DISTANCE_LIMIT = 0.95
 
 _UNLIKE = 10.0  # added between a left and a right hand, and the distance where there is no shape
 _SHAPE_NOISE = 0.003
+_CODE = np.dtype([("right_handed", "?"), ("descriptor", "<f4", 4 * BANDS_PER_FINGER)])
 
 
 class MobileMethod:
@@ -33,8 +35,8 @@ class MobileMethod:
     coder = "mobile-1"
 
     def __init__(self) -> None:
-        self._shapes = ShapeSpace(_descriptor, _SHAPE_NOISE)
-        self._right_handed: dict[str, list[bool]] = {}  # of each measured sample
+        self._hands: dict[str, np.ndarray] = {}  # each measured sample, as a _CODE
+        self._space: ShapeSpace | None = None  # fitted when first needed after a change
 
     @staticmethod
     def extract(
@@ -51,21 +53,18 @@ class MobileMethod:
     def encode(self, sample: Sample) -> bytes:
         """Empty for a sample that does not show all four fingers."""
         fingers = _whole_fingers(sample)
-        return (
-            bytes([fingers.right_handed]) + _descriptor(fingers).astype("<f4").tobytes() if fingers else b""
-        )
+        return np.array((fingers.right_handed, _descriptor(fingers)), _CODE).tobytes() if fingers else b""
 
     def add(self, key: str, codes: Sequence[bytes]) -> None:
-        self._shapes.add(key, [np.frombuffer(code[1:], "<f4") for code in codes if code])
-        self._right_handed[key] = [bool(code[0]) for code in codes if code]
+        self._hands[key], self._space = np.frombuffer(b"".join(codes), _CODE), None
 
     def remove(self, key: str) -> None:
-        self._shapes.remove(key)
-        del self._right_handed[key]
+        del self._hands[key]
+        self._space = None
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
         """Minus the distance to each hand's nearest sample."""
-        nearest = dict.fromkeys(self._right_handed, _UNLIKE)
+        nearest = dict.fromkeys(self._hands, _UNLIKE)
         distances, owners = self._distances(sample)
         for distance, key in zip(distances.tolist(), owners, strict=True):
             nearest[key] = min(nearest[key], distance)
@@ -83,12 +82,15 @@ class MobileMethod:
     def _distances(self, sample: Sample) -> tuple[np.ndarray, list[str]]:
         """To every enrolled sample, and whose each is."""
         fingers = _whole_fingers(sample)
-        if not fingers or not self._shapes:
+        hands = {key: codes["descriptor"].astype(float) for key, codes in self._hands.items() if len(codes)}
+        if not fingers or not hands:
             return np.empty(0), []
-        layout = self._shapes.layout
-        owners = [key for key in layout.rows for _ in self._right_handed[key]]
-        sides = np.array([side for key in layout.rows for side in self._right_handed[key]])
-        squares = squared_distances(_descriptor(fingers)[None] @ layout.whitening, layout.points)[0]
+        if self._space is None:
+            others = np.array([[_descriptor(pose) for pose in poses] for poses in cohort()])
+            self._space = ShapeSpace.fit(hands, others, _SHAPE_NOISE)
+        owners = [key for key in self._space.rows for _ in hands[key]]
+        sides = np.concatenate([self._hands[key]["right_handed"] for key in self._space.rows])
+        squares = squared_distances(_descriptor(fingers)[None] @ self._space.whitening, self._space.points)[0]
         return np.sqrt(squares) + _UNLIKE * (sides != fingers.right_handed), owners
 
 

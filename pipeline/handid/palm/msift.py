@@ -60,8 +60,11 @@ def find_keypoints(palm: Palm) -> Keypoints:
     return Keypoints(np.array([point.pt for point in points], np.float32), descriptors.astype(np.uint8))
 
 
-def count_matches(template: Keypoints, probe: Keypoints) -> int:
-    """How many of the template's keypoints have a clear partner that moved with the rest."""
+def count_matches(template: Keypoints, probe: Keypoints) -> float:
+    """How many of the template's keypoints have a clear partner that moved with the rest.
+
+    A fraction is taken off for how loosely they agree, which breaks ties between equal counts.
+    """
     return _validated(_displacements(*template, *probe))
 
 
@@ -100,11 +103,13 @@ def _displacements(
 
 
 @njit(cache=True, nogil=True)
-def _validated(steps: np.ndarray) -> int:
+def _validated(steps: np.ndarray) -> float:
     """Drop the steps that stray from the mean step, then count those close to the mean of the rest."""
     if not len(steps):
-        return 0
+        return 0.0
     x, y = steps[:, 0], steps[:, 1]
     astray = (x - x.mean()) ** 2 + (y - y.mean()) ** 2
     kept = astray <= _SPREAD * astray.mean()
-    return ((x - x[kept].mean()) ** 2 + (y - y[kept].mean()) ** 2 <= _MOST_ASTRAY**2).sum()
+    astray = ((x - x[kept].mean()) ** 2 + (y - y[kept].mean()) ** 2) / _MOST_ASTRAY**2
+    close = astray[astray < 1]
+    return len(close) - close.mean() if len(close) else 0.0

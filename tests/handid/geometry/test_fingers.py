@@ -22,7 +22,7 @@ def test_widths_and_lengths_are_those_drawn():
 def test_descriptors_ignore_pose_and_where_the_contour_starts(degrees, scale, mirrored, start):
     upright = measure_fingers(drawn_outline())
     moved = measure_fingers(drawn_outline(degrees=degrees, scale=scale, mirrored=mirrored, start=start))
-    assert dct_descriptor(moved) == pytest.approx(dct_descriptor(upright), abs=0.01)
+    assert dct_descriptor(moved.widths) == pytest.approx(dct_descriptor(upright.widths), abs=0.01)
     assert width_profile(moved) == pytest.approx(width_profile(upright), abs=0.003)
     assert moved.right_handed == mirrored
 
@@ -36,7 +36,7 @@ def test_a_rough_tip_is_refined_along_the_axis():
 def test_the_descriptor_is_coefficients_2_to_50():
     fingers = measure_fingers(drawn_outline())
     widths = fingers.widths.ravel()
-    assert dct_descriptor(fingers) == pytest.approx(dct(widths / widths.mean(), norm="ortho")[1:50])
+    assert dct_descriptor(fingers.widths) == pytest.approx(dct(widths / widths.mean(), norm="ortho")[1:50])
 
 
 def test_the_profile_is_widths_over_length():
@@ -50,7 +50,7 @@ def test_a_finger_without_a_tip_is_not_measured():
     outline.tips[3] = np.nan
     fingers = measure_fingers(outline)
     assert fingers.measured.tolist() == [True, True, True, False]
-    assert np.isnan(dct_descriptor(fingers)).all()
+    assert np.isnan(dct_descriptor(fingers.widths)).all()
 
 
 def test_a_finger_cut_by_the_frame_is_not_measured():
