@@ -1,7 +1,9 @@
 """The mock rig, for the tests of the drivers and of commissioning."""
 
+import math
 from functools import cache
 
+import handid
 from handid.synthetic import Hand, Pose, render
 from palmlock.hardware.faults import CameraFault
 from palmlock.mocks.clock import VirtualClock
@@ -47,6 +49,25 @@ def later(bench, seconds, action):
     bench.clock.spawn("person", lambda: (bench.clock.sleep(seconds), action()))
 
 
+def technician(bench):
+    """Does what `calibrate` asks."""
+
+    def move():
+        for step in range(12):
+            bench.scene.show(HAND, Pose(distance=260 + round(40 * math.sin(step * math.pi / 4))))
+            bench.clock.sleep(0.4)
+
+    def obey(request):
+        if "open palm" in request:
+            later(bench, 1, lambda: bench.scene.show(HAND))
+        elif "nearer" in request:
+            later(bench, 0, move)
+        elif "hand away" in request:
+            later(bench, 1, bench.scene.clear)
+
+    return obey
+
+
 def flashes(bench, output):
     """The start and end of each finished spell for which the output was on."""
     times = [moment for moment, _ in bench.history(output)]
@@ -55,8 +76,6 @@ def flashes(bench, output):
 
 @cache
 def gallery_of_the_hand(two_bands=True):
-    import handid
-
     shots = [render(HAND, Pose.random(n), seed=n) for n in range(3)]
     gallery = handid.Gallery()
     gallery.add("hand", [handid.extract(shot.ir, shot.visible if two_bands else None) for shot in shots])
@@ -64,7 +83,5 @@ def gallery_of_the_hand(two_bands=True):
 
 
 def recognised(pair):
-    import handid
-
     gallery = gallery_of_the_hand(pair.visible is not None)
     return gallery.identify(handid.extract(pair.ir, pair.visible)).key == "hand"

@@ -96,7 +96,7 @@ class Machine:
         return Finding("power", "ok", "No undervoltage since boot.")
 
     def _throttling(self) -> int | None:
-        command = [self._root / "usr/bin/vcgencmd", "get_throttled"]
+        command = [str(self._root / "usr/bin/vcgencmd"), "get_throttled"]
         try:
             reply = subprocess.run(command, capture_output=True, text=True, timeout=5, check=True).stdout
             return int(reply.partition("=")[2], 16)

@@ -120,11 +120,7 @@ class Eye:
     def _well_exposed(self) -> tuple[Frame, dict[Band, Frame]]:
         """An unlit frame and the lit ones. A palm that is far too bright or dark is taken again."""
         for corrections_left in reversed(range(_CORRECTIONS + 1)):
-            before = self._unlit
-            # In daylight the unlit frame is subtracted, so it must be the one just before.
-            freshness = _UNLIT_STAYS_FRESH if self._in_daylight else 2 * self._interval
-            if before is None or self._clock.now() - before.readout > freshness:
-                before = self._optics.unlit("ir")
+            before = self._recent_unlit()
             frames = self._optics.both_lit()
             hand = self._presence.newcomer(daylight.answer(frames["ir"], before))
             if hand is None:
@@ -144,6 +140,13 @@ class Eye:
                 self._optics.camera(band).settle()
             self._unlit = None
         return before, frames
+
+    def _recent_unlit(self) -> Frame:
+        # In daylight it is subtracted, so it must be the frame just before the lit one.
+        freshness = _UNLIT_STAYS_FRESH if self._in_daylight else 2 * self._interval
+        if self._unlit is None or self._clock.now() - self._unlit.readout > freshness:
+            return self._optics.unlit("ir")
+        return self._unlit
 
     def _follow_palm(self, band: Band, frame: Frame, level: float) -> bool:
         """Whether a better exposure than this frame's is on its way."""

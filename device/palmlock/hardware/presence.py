@@ -21,7 +21,7 @@ def hand_cells(answer: np.ndarray) -> np.ndarray:
     if np.count_nonzero(near) < _SMALLEST_HAND:
         return np.zeros_like(near)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(near.view(np.uint8), connectivity=4)
-    return near & (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_HAND)[labels]
+    return near & (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_HAND)[labels.astype(np.intp)]
 
 
 class Presence:

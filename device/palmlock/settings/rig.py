@@ -16,31 +16,38 @@ _SERIAL_CONSOLE = (14, 15)
 
 class CameraSettings(Section):
     model: str = Field(
-        "*",
+        default="*",
         max_length=100,
         description="The camera's model, as `rpicam-hello --list-cameras` shows it; `*` matches any text.",
     )
     id: str = Field(
-        "",
+        default="",
         max_length=200,
         description="Part of the camera's id, such as `i2c@88000`, to tell two cameras of one model apart.",
     )
-    size: tuple[Side, Side] = Field((640, 480), description="Width and height of the frames, in pixels.")
+    size: tuple[Side, Side] = Field(
+        default=(640, 480), description="Width and height of the frames, in pixels."
+    )
     exposure_us: int = Field(
-        3000,
+        default=3000,
         ge=100,
         le=16000,
         description="The exposure that each presentation starts from, in microseconds.",
     )
-    gain: float = Field(2.0, ge=1, le=16, description="The analogue gain that goes with that exposure.")
+    gain: float = Field(
+        default=2.0, ge=1, le=16, description="The analogue gain that goes with that exposure."
+    )
     focus: float = Field(
-        5.0, ge=0, le=35, description="Lens position in dioptres (1 / metres); unused with a fixed lens."
+        default=5.0,
+        ge=0,
+        le=35,
+        description="Lens position in dioptres (1 / metres); unused with a fixed lens.",
     )
 
 
 class InfraredCameraSettings(CameraSettings):
     glow: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=255,
         description="Grey levels that the infrared LEDs add to the empty scene. Losing them is a fault. "
@@ -50,21 +57,22 @@ class InfraredCameraSettings(CameraSettings):
 
 class VisibleCameraSettings(CameraSettings):
     colour_gains: tuple[Annotated[float, Field(gt=0, le=8)], Annotated[float, Field(gt=0, le=8)]] = Field(
-        (2.0, 1.8), description="Fixed white balance: the red and blue gains."
+        default=(2.0, 1.8), description="Fixed white balance: the red and blue gains."
     )
 
 
 class CamerasSettings(Section):
     layout: Literal["filtered", "unfiltered", "single"] = Field(
-        "filtered",
+        default="filtered",
         description="`filtered`: two cameras, the infrared one blind to visible light. `unfiltered`: two "
         "cameras, lights in turn. `single`: the infrared camera alone.",
     )
     offset: tuple[float, float, float, float, float, float] | None = Field(
-        None, description="Where the visible camera sits against the infrared one; `calibrate` writes it."
+        default=None,
+        description="Where the visible camera sits against the infrared one; `calibrate` writes it.",
     )
-    ir: InfraredCameraSettings = Field(default_factory=lambda: InfraredCameraSettings())
-    visible: VisibleCameraSettings = Field(default_factory=lambda: VisibleCameraSettings())
+    ir: InfraredCameraSettings = Field(default_factory=InfraredCameraSettings)
+    visible: VisibleCameraSettings = Field(default_factory=VisibleCameraSettings)
 
     @property
     def bands(self) -> tuple[Literal["ir", "visible"], ...]:
@@ -73,31 +81,43 @@ class CamerasSettings(Section):
 
 class LightsSettings(Section):
     watch_interval: float = Field(
-        0.08, ge=0.07, le=1, description="Seconds between the infrared pulses that look for a hand."
+        default=0.08, ge=0.07, le=1, description="Seconds between the infrared pulses that look for a hand."
     )
     max_on_seconds: float = Field(
-        0.5, ge=0.3, le=1, description="A light that has been on this long is switched off, whatever happens."
+        default=0.5,
+        ge=0.3,
+        le=1,
+        description="A light that has been on this long is switched off, whatever happens.",
     )
     max_ir_duty: float = Field(
-        0.5, ge=0.1, le=0.6, description="The largest share of the time that the infrared LEDs may be on."
+        default=0.5,
+        ge=0.1,
+        le=0.6,
+        description="The largest share of the time that the infrared LEDs may be on.",
     )
 
 
 class PinsSettings(Section):
     """BCM numbers, not positions on the header."""
 
-    relay: Pin = Field(17, description="Drives the relay; energised means unlocked.")
-    relay_active_high: bool = Field(True, description="False for a relay board that switches on a low level.")
-    ir_light: Pin = Field(27, description="High switches the infrared LEDs on.")
-    white_light: Pin = Field(22, description="High switches the white LEDs on.")
-    status_led: Pin = Field(23, description="High lights the status LED.")
-    buzzer: Pin = Field(24, description="High sounds an active buzzer.")
-    enrol_button: Pin = Field(5, description="A normally open button to ground.")
-    exit_button: Pin | None = Field(None, description="A normally open button to ground, if fitted.")
-    door_contact: Pin | None = Field(None, description="Closed to ground while the door is shut, if fitted.")
-    tamper_switch: Pin | None = Field(None, description="Closed to ground while the case is shut, if fitted.")
+    relay: Pin = Field(default=17, description="Drives the relay; energised means unlocked.")
+    relay_active_high: bool = Field(
+        default=True, description="False for a relay board that switches on a low level."
+    )
+    ir_light: Pin = Field(default=27, description="High switches the infrared LEDs on.")
+    white_light: Pin = Field(default=22, description="High switches the white LEDs on.")
+    status_led: Pin = Field(default=23, description="High lights the status LED.")
+    buzzer: Pin = Field(default=24, description="High sounds an active buzzer.")
+    enrol_button: Pin = Field(default=5, description="A normally open button to ground.")
+    exit_button: Pin | None = Field(default=None, description="A normally open button to ground, if fitted.")
+    door_contact: Pin | None = Field(
+        default=None, description="Closed to ground while the door is shut, if fitted."
+    )
+    tamper_switch: Pin | None = Field(
+        default=None, description="Closed to ground while the case is shut, if fitted."
+    )
     debounce_seconds: float = Field(
-        0.03, ge=0.01, le=0.2, description="How long an input must hold a level before it counts."
+        default=0.03, ge=0.01, le=0.2, description="How long an input must hold a level before it counts."
     )
 
     @field_validator("relay", "ir_light")
@@ -139,6 +159,6 @@ class PinsSettings(Section):
 
 
 class RigSettings(Section):
-    cameras: CamerasSettings = Field(default_factory=lambda: CamerasSettings())
-    lights: LightsSettings = Field(default_factory=lambda: LightsSettings())
-    pins: PinsSettings = Field(default_factory=lambda: PinsSettings())
+    cameras: CamerasSettings = Field(default_factory=CamerasSettings)
+    lights: LightsSettings = Field(default_factory=LightsSettings)
+    pins: PinsSettings = Field(default_factory=PinsSettings)

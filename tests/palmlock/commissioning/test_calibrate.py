@@ -1,5 +1,4 @@
 import json
-import math
 import tomllib
 from pathlib import Path
 
@@ -10,38 +9,21 @@ from typer.testing import CliRunner
 
 import handid
 from handid.locate.offset import CameraOffset
-from handid.synthetic import Pose, render
+from handid.synthetic import render
 from palmlock.cli import commission
 from palmlock.commissioning import saving
 from palmlock.commissioning.calibrate import Calibration
 from palmlock.commissioning.measuring import edge_blur
 from palmlock.errors import UserError
 from palmlock.settings.loading import load_settings
-from support.bench import HAND, RIGS, bench_with, later, photograph, recognised
+from support.bench import HAND, RIGS, bench_with, later, photograph, recognised, technician
 
 REFERENCE = Path(__file__).parents[3] / "config/pi5-filtered.toml"
 
 
-def technician(bench):
-    def move():
-        for step in range(12):
-            bench.scene.show(HAND, Pose(distance=260 + round(40 * math.sin(step * math.pi / 4))))
-            bench.clock.sleep(0.4)
-
-    def obey(request):
-        if "open palm" in request:
-            later(bench, 1, lambda: bench.scene.show(HAND))
-        elif "nearer" in request:
-            later(bench, 0, move)
-        elif "hand away" in request:
-            later(bench, 1, bench.scene.clear)
-
-    return obey
-
-
-def measure(bench, ask=None):
+def measure(bench):
     with bench.open() as rig:
-        return Calibration(rig, bench.settings, bench.clock, ask or technician(bench), 5).measure()
+        return Calibration(rig, bench.settings, bench.clock, technician(bench), 5).measure()
 
 
 def test_the_command_finds_and_saves_what_the_rig_needs(tmp_path, monkeypatch):
