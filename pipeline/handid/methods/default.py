@@ -54,6 +54,8 @@ class DefaultMethod:
     def add(self, key: str, codes: Sequence[bytes]) -> None:
         shapes = np.array([np.frombuffer(code, np.float32, SHAPE_SIZE) for code in codes])
         palms = np.frombuffer(b"".join(code[_SHAPE_BYTES:] for code in codes), _BAND_CODE)
+        if (palms["band"] >= len(BANDS)).any():
+            raise ValueError("a code names no known band")
         for band, words in zip(palms["band"].tolist(), palms["words"], strict=True):
             self._indexes[BANDS[band]].add(key, words)
         self._shapes[key] = shapes

@@ -17,10 +17,10 @@ BLOCKS = CELLS // BLOCK  # blocks a side
 TEMPLATE_WORDS = BLOCKS**2 * 2 * WORDS
 TERMS = 6  # a warp is (TERMS, 2): px moved in x and y for each of 1, u, v, uu, uv, vv, with u and v in -1..1
 
-_REACH = 7  # steps that a block may move each way
+_REACH = 7  # steps that a block may move each way; one fewer to the right
 _ROWS = 2 * _REACH + 1
-# A block's gains lie flat, a row of LANES for each vertical shift, inside a fence. Each row's last lane
-# keeps the rows apart.
+# A block's gains lie flat, a row of LANES for each vertical shift, inside a fence. Each row's last two
+# lanes are fenced too, so that no step leads from one row's end to the next one's start.
 _FIRST = 2 * LANES + 2
 _LAST = _FIRST + _ROWS * LANES
 _SPAN = _LAST + _FIRST
@@ -149,7 +149,8 @@ def _best_total(gains: np.ndarray, price: int) -> int:
     across = np.full(_SPAN, _FENCE, np.int16)
     for block in range(BLOCKS * BLOCKS):
         for dy in range(_ROWS):
-            gains[block, _FIRST + dy * LANES + LANES - 1] = _FENCE
+            end = _FIRST + (dy + 1) * LANES
+            gains[block, end - 2] = gains[block, end - 1] = _FENCE
     for edge in range(len(_TREE)):
         own, sums = gains[_TREE[edge, 0]], gains[_TREE[edge, 1]]
         for i in range(_FIRST, _LAST):

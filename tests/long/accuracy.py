@@ -1,0 +1,82 @@
+"""Misses on each list, what each kind of evidence adds, and what further frames add.
+
+Usage: accuracy.py LISTS IMAGES
+"""
+
+import sys
+
+import numpy as np
+
+import handid
+from handid.evaluation.protocols import Capture
+from handid.evaluation.rates import error_curve, misses_at
+from handid.evaluation.trials import run_trials
+from support.real_hands import LISTS, HandList, gallery_of, print_table
+
+GRAINS = (0, 4, 8, 12)  # grey levels; these palms average about 70
+
+
+def captures_of(hands):
+    return [
+        Capture(row.hand, str(at), row.enrols, hands.sample(*row.frames()) or handid.Reason.NO_HAND)
+        for at, row in enumerate(hands.rows)
+    ]
+
+
+def separation(trials, matcher):
+    """EER, misses at no false match, and the first percentile of owners in strangers' deviations."""
+    scores = np.nan_to_num(trials.scores_of(matcher), nan=-np.inf, neginf=-np.inf)
+    own = np.where(trials.mated, scores, -np.inf).max(axis=1)
+    others = scores[~trials.mated & np.isfinite(scores)]
+    low = np.percentile(own[np.isfinite(own)], 1)
+    margin = "" if matcher == "geometry" else f"{(low - others.mean()) / others.std():.1f}"
+    eer = error_curve(own, others).equal_error()[0]
+    return [f"{100 * eer:.2f}", f"{100 * misses_at(own, others, 0).rate:.2f}", margin]
+
+
+def list_rows(hands):
+    captures = captures_of(hands)
+    trials = run_trials(captures, "default")
+    probes, missed = len(trials.outcomes), sum(outcome != "admitted" for outcome in trials.outcomes)
+    decided = [
+        hands.name,
+        len(trials.hands),
+        f"{100 * missed / probes:.2f} ({missed} of {probes:,})",
+        sum(outcome.startswith("retry") for outcome in trials.outcomes),
+        trials.outcomes.count("wrong_hand"),
+        f"{trials.strangers[True]} of {trials.strangers.total():,}",
+    ]
+    singles = sorted(set(trials.scores) - {"fused"})
+    parts = [[hands.name, name, *separation(trials, name)] for name in singles]
+    return decided, parts + [[hands.name, "fused", *separation(trials, "fused")]] * (len(singles) > 1)
+
+
+def frames_row(hands, gallery, grain):
+    """Five frames of a presentation are simulated as one real frame with fresh sensor noise."""
+    rng, first, any_frame, gathered = np.random.default_rng(0), 0, 0, 0
+    for row in hands.probes:
+        frame = row.frames()[0]
+        noisy = (frame + rng.normal(0, grain, frame.shape) for _ in range(handid.MAX_LOOKS))
+        samples = [hands.sample(np.clip(image, 0, 255).astype(np.uint8), None) for image in noisy]
+        alone = [bool(sample) and gallery.identify(sample).key == row.hand for sample in samples]
+        presentation = gallery.presentation()
+        first, any_frame = first + alone[0], any_frame + any(alone)
+        gathered += any(presentation.offer(sample).key == row.hand for sample in samples if sample)
+    return [grain, *(len(hands.probes) - admitted for admitted in (first, any_frame, gathered))]
+
+
+def main():
+    lists = [HandList.read(*sys.argv[1:], name) for name in LISTS]
+    decided, parts = zip(*map(list_rows, lists), strict=True)
+    print_table(
+        ["List", "Hands", "Missed, %", "Of those, retries", "Wrong hand", "Strangers admitted"], decided
+    )
+    header = ["List", "Evidence", "EER, %", "Missed at no false match, %", "Margin"]
+    print_table(header, [row for rows in parts for row in rows])
+    gallery = gallery_of(lists[0].enrolled())
+    header = ["Added noise", "Missed on the first frame", "On five frames apart", "On five frames gathered"]
+    print_table(header, [frames_row(lists[0], gallery, grain) for grain in GRAINS])
+
+
+if __name__ == "__main__":
+    main()
