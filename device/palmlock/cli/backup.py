@@ -49,8 +49,8 @@ def backup(
             raise UserError(f"cannot write {file}: {error.strerror}") from None
     counts = f"{counted(saved['people'], 'person', 'people')} and {counted(saved['hands'], 'hand')}"
     report(as_json, saved, f"Saved {counts} to {file}.")
-    if saved["damaged_hands"]:
-        warn(f"left out {counted(saved['damaged_hands'], 'hand')} whose samples are damaged")
+    for warning in saved["warnings"]:
+        warn(warning)
 
 
 @app.command()

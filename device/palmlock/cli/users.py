@@ -213,7 +213,7 @@ def _state(person: dict[str, Any]) -> str:
     if person["barred"]:
         return person["barred"].replace("_", " ")
     if not person["opens_door"]:
-        return "no hand fit for this door"
+        return "no hand fit for this door" if person["hands"] else "no hand enrolled"
     return "may enter (drifting)" if person["drifting"] else "may enter"
 
 

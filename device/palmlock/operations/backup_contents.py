@@ -89,7 +89,7 @@ def _content(record: bytes) -> SavedPerson | SavedRemovals | SavedLog:
             _require(_are_times(entry.time) and _are_finite(entry.score, entry.threshold), "a log entry")
         return heading
     _check_person(heading.person)
-    _require(1 <= len(heading.hands) <= HANDS_EACH, "a number of hands")
+    _require(len(heading.hands) <= HANDS_EACH, "a number of hands")
     _require(len(parts) == sum(1 + len(hand.caches) for hand in heading.hands), "a number of parts")
     lists = map(unpack, parts)
     hands = [

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO, Literal
 
 from palmlock.errors import UserError
 from palmlock.operations.site import Acting
+from palmlock.store import StoreError
 from palmlock.text import counted
 
 Mode = Literal["restore", "merge", "replace"]
@@ -11,7 +12,7 @@ MIN_PASSPHRASE = 8
 
 
 class BackupOperations(Acting):
-    def write(self, file: BinaryIO, passphrase: str) -> dict[str, int]:
+    def write(self, file: BinaryIO, passphrase: str) -> dict[str, Any]:
         """Writes everyone, who was removed and the log, a person at a time, so the door never waits long."""
         from palmlock.store.archive import write_archive
         from palmlock.store.records import Export
@@ -23,8 +24,12 @@ class BackupOperations(Acting):
             write_archive(file, passphrase, export)
         except OSError as error:
             raise UserError(f"cannot write the backup: {error.strerror or error}") from None
-        self._audit("backup", reason=counted(export.people, "person", "people"))
-        return {"people": export.people, "hands": export.hands, "damaged_hands": export.damaged_hands}
+        warnings = export.warnings()
+        try:
+            self._audit("backup", reason=counted(export.people, "person", "people"))
+        except StoreError as error:  # A failing card is when a backup is needed most.
+            warnings.append(f"the backup is sound, but is not in the log: {error}")
+        return {"people": export.people, "hands": export.hands, "warnings": warnings}
 
     def restore(
         self, file: BinaryIO, passphrase: str, *, mode: Mode = "restore", include_removed: bool = False

@@ -96,14 +96,12 @@ class HandOperations(Acting):
         }
 
     def remove(self, name: str, number: int) -> None:
-        """Erases one of a person's two hands, by its number in people.show()."""
+        """Erases one hand, by its number in people.show(). The person and their rights stay."""
         with self._site.change():
             person = self._person(name)
             hands = self._store.hands.of(person.id)
             if not 1 <= number <= len(hands):
                 raise UserError(f'"{person.name}" has {counted(len(hands), "hand")}, so no hand {number}')
-            if len(hands) == 1:
-                raise UserError(f'that is the only hand of "{person.name}": remove the person instead')
             self._erase(hands[number - 1])
             self._audit("hand_removed", person, f"hand {number}")
 
@@ -178,7 +176,8 @@ class HandOperations(Acting):
             raise Refused("full", f'"{name}" has {HANDS_EACH} hands enrolled already: remove or replace one')
         if self._store.hands.count() >= MAX_HANDS:
             raise Refused("full", f"the door holds {MAX_HANDS:,} hands, which is its limit")
-        admin = admin or not (shape_only or self._store.hands.count(shape_only=False) or replace)
+        if not (admin or shape_only or self._store.hands.count(shape_only=False)):
+            admin = not any(other.admin for other in self._store.people.all())
         if person is None:
             person = Person(new_id(), name, self._site.known_time(), admin)
             self._store.people.add(person)

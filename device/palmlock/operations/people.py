@@ -113,7 +113,7 @@ class PeopleOperations(Acting):
             if len(hands) + len(self._store.hands.of(person.id)) > HANDS_EACH:
                 raise UserError(f'"{person.name}" would have more than {HANDS_EACH} hands')
             for hand in hands:
-                self._store.hands.give(hand.id, person.id)
+                self._store.hands.give(hand, person.id)
             self._store.people.erase(other.id)
             self._audit("joined", person, f"took the hand of {other.name}")
             return self.show(person.name)

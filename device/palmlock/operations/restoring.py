@@ -93,11 +93,15 @@ class Restoration:
         person = self._here.people.get(saved.person.id)
         if person is not None:
             self._report["kept"].append(person.name)
-        elif not wanted:
+        elif saved.person.id in self._removed:
             self._report["removed_earlier"].append(name)
             return
         elif person := next(filter(None, holders.values()), None):
             self._report["duplicates"][name] = person.name
+        elif saved.hands and not wanted and saved.person.id not in self._before.people:
+            # Their hand was joined to someone else, who has since been removed.
+            self._report["removed_earlier"].append(name)
+            return
         else:
             person = replace(saved.person, name=self._free_name(name))
             self._store.people.add(person)

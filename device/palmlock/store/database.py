@@ -23,11 +23,11 @@ CREATE TABLE store (key_fingerprint BLOB NOT NULL, write_tests INTEGER NOT NULL)
 CREATE TABLE people (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, enrolled REAL, admin INTEGER NOT NULL,
     suspended INTEGER NOT NULL, hours TEXT, starts TEXT, expires TEXT, last_seen REAL,
-    name_key TEXT NOT NULL UNIQUE);
+    name_key TEXT NOT NULL UNIQUE, mark BLOB NOT NULL);
 CREATE TABLE hands (
     id TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, bands TEXT NOT NULL,
     shape_only INTEGER NOT NULL, enrolled REAL, matches INTEGER NOT NULL, usual REAL NOT NULL,
-    recent REAL NOT NULL);
+    recent REAL NOT NULL, mark BLOB NOT NULL);
 CREATE INDEX hands_by_person ON hands (person);
 CREATE TABLE samples (hand TEXT PRIMARY KEY REFERENCES hands ON DELETE CASCADE, sealed BLOB NOT NULL);
 CREATE TABLE codes (
@@ -93,6 +93,11 @@ class Database:
 
     def insert(self, table: str, values: Sequence[object], *, verb: str = "INSERT") -> None:
         self.run(f"{verb} INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+
+    def check_mark(self, mark: object, *fields: str | int | None) -> None:
+        """SQLite has no checksums, and one flipped bit could end a suspension."""
+        if mark != self.key.mark(*fields):
+            raise failure(Failure.DAMAGED, self.path, "a person's record was altered")
 
     def _verify(self, connection: sqlite3.Connection) -> None:
         if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):

@@ -54,7 +54,7 @@ def reported(path: Path) -> Iterator[None]:
         yield
     except sqlite3.ProgrammingError:
         raise
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's complaint may quote the damage.
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         raise failure(_SQLITE.get(code, Failure.DAMAGED), path, error) from error
     except OSError as error:

@@ -1,7 +1,7 @@
 """Enrolled hands: their samples and their cached codes, both sealed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from palmlock.store.database import Database
@@ -30,23 +30,25 @@ class Hands:
         self._key = database.key
 
     def all(self) -> list[Hand]:
-        return [_hand(row) for row in self._database.run("SELECT * FROM hands ORDER BY rowid")]
+        return [self._hand(row) for row in self._database.run("SELECT * FROM hands ORDER BY rowid")]
 
     def of(self, person_id: str) -> list[Hand]:
         rows = self._database.run("SELECT * FROM hands WHERE person = ? ORDER BY rowid", (person_id,))
-        return [_hand(row) for row in rows]
+        return [self._hand(row) for row in rows]
 
     def count(self, *, shape_only: bool = True) -> int:
         """How many there are, with or without the shape-only ones."""
         return self._database.run("SELECT count(*) FROM hands WHERE shape_only <= ?", (shape_only,))[0][0]
 
     def add(self, hand: Hand, samples: Sequence[bytes]) -> None:
+        row = vars(hand) | {"bands": " ".join(hand.bands), "mark": self._key.mark(*_vouched(hand))}
         with self._database.transaction():
-            self._database.insert("hands", list((vars(hand) | {"bands": ",".join(hand.bands)}).values()))
+            self._database.insert("hands", list(row.values()))
             self._database.insert("samples", (hand.id, self._key.seal(pack(samples), f"samples {hand.id}")))
 
-    def give(self, hand_id: str, person_id: str) -> None:
-        self._database.run("UPDATE hands SET person = ? WHERE id = ?", (person_id, hand_id))
+    def give(self, hand: Hand, person_id: str) -> None:
+        mark = self._key.mark(*_vouched(replace(hand, person=person_id)))
+        self._database.run("UPDATE hands SET person = ?, mark = ? WHERE id = ?", (person_id, mark, hand.id))
 
     def erase(self, hand_id: str) -> None:
         self._database.run("DELETE FROM hands WHERE id = ?", (hand_id,))
@@ -59,7 +61,7 @@ class Hands:
             " recent = recent + (?1 - recent) * max(?3, 1.0 / (matches + 1)) WHERE id = ?4 RETURNING *",
             (margin, USUAL_OVER, RECENT_WEIGHT, hand_id),
         )
-        return _hand(rows[0]) if rows else None
+        return self._hand(rows[0]) if rows else None
 
     def samples(self, hand_id: str) -> list[bytes] | None:
         """None if the hand is gone or its samples are damaged."""
@@ -90,6 +92,11 @@ class Hands:
         packed = self._key.unseal(sealed, place)
         return None if packed is None else unpack(packed)
 
+    def _hand(self, row: tuple[Any, ...]) -> Hand:
+        hand = Hand(row[0], row[1], tuple(str(row[2]).split()), bool(row[3]), *row[4:-1])
+        self._database.check_mark(row[-1], *_vouched(hand))
+        return hand
 
-def _hand(row: tuple[Any, ...]) -> Hand:
-    return Hand(row[0], row[1], tuple(filter(None, row[2].split(","))), bool(row[3]), *row[4:])
+
+def _vouched(hand: Hand) -> tuple[str | int, ...]:
+    return hand.id, hand.person, hand.shape_only, *hand.bands

@@ -1,5 +1,6 @@
 """The store's key, and the sealing of values with it."""
 
+import hashlib
 import hmac
 import os
 from pathlib import Path
@@ -19,6 +20,7 @@ class Key:
 
     def __init__(self, secret: bytes) -> None:
         self._cipher = ChaCha20Poly1305(hmac.digest(secret, b"palmlock store key", "sha256"))
+        self._marking_key = hmac.digest(secret, b"palmlock row mark", "sha256")
         self.fingerprint = hmac.digest(secret, b"palmlock key check", "sha256")
 
     @classmethod
@@ -46,6 +48,10 @@ class Key:
             with reported(path), written_whole(path, like_folder=True) as file:
                 file.write(os.urandom(32).hex().encode() + b"\n")
         return cls.read(path)
+
+    def mark(self, *fields: str | int | None) -> bytes:
+        """Vouches for fields that are stored in the clear."""
+        return hashlib.blake2s(ascii(fields).encode(), key=self._marking_key, digest_size=16).digest()
 
     def seal(self, value: bytes, place: str) -> bytes:
         """`place` is authenticated too, so that a sealed value cannot be moved to another row."""

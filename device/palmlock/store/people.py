@@ -8,7 +8,7 @@ from typing import Any
 from palmlock.store.database import Database
 from palmlock.text import name_key
 
-_COLUMNS = "id, name, enrolled, admin, suspended, hours, starts, expires, last_seen"
+_COLUMNS = "id, name, enrolled, admin, suspended, hours, starts, expires, last_seen, mark"
 
 
 def new_id() -> str:
@@ -35,26 +35,28 @@ class People:
 
     def all(self) -> list[Person]:
         return [
-            _person(row) for row in self._database.run(f"SELECT {_COLUMNS} FROM people ORDER BY name_key")
+            self._person(row)
+            for row in self._database.run(f"SELECT {_COLUMNS} FROM people ORDER BY name_key")
         ]
 
     def named(self, name: str) -> Person | None:
         rows = self._database.run(f"SELECT {_COLUMNS} FROM people WHERE name_key = ?", (name_key(name),))
-        return _person(rows[0]) if rows else None
+        return self._person(rows[0]) if rows else None
 
-    def count(self) -> int:
-        return self._database.run("SELECT count(*) FROM people")[0][0]
+    def exists(self, person_id: str) -> bool:
+        return bool(self._database.run("SELECT 1 FROM people WHERE id = ?", (person_id,)))
 
     def add(self, person: Person) -> None:
-        self._database.insert("people", (*vars(person).values(), name_key(person.name)))
+        mark = self._database.key.mark(*_vouched(person))
+        self._database.insert("people", (*vars(person).values(), name_key(person.name), mark))
 
     def update(self, person: Person) -> None:
         """Saves the name and rights. The door keeps last_seen, through seen()."""
-        rights = person.admin, person.suspended, person.hours, person.starts, person.expires
+        fields = _vouched(person)
         self._database.run(
-            "UPDATE people SET name = ?, name_key = ?, admin = ?, suspended = ?, hours = ?, starts = ?,"
-            " expires = ? WHERE id = ?",
-            (person.name, name_key(person.name), *rights, person.id),
+            "UPDATE people SET name = ?2, admin = ?3, suspended = ?4, hours = ?5, starts = ?6, expires = ?7,"
+            " name_key = ?8, mark = ?9 WHERE id = ?1",
+            (*fields, name_key(person.name), self._database.key.mark(*fields)),
         )
 
     def seen(self, person_id: str, time: float) -> None:
@@ -63,6 +65,11 @@ class People:
     def erase(self, person_id: str) -> None:
         """Takes their hands, samples and codes along."""
         self._database.run("DELETE FROM people WHERE id = ?", (person_id,))
+
+    def _person(self, row: tuple[Any, ...]) -> Person:
+        person = Person(row[0], row[1], row[2], bool(row[3]), bool(row[4]), *row[5:-1])
+        self._database.check_mark(row[-1], *_vouched(person))
+        return person
 
 
 class Removed:
@@ -86,5 +93,5 @@ class Removed:
             connection.executemany("DELETE FROM removed WHERE id = ?", zip(ids))
 
 
-def _person(row: tuple[Any, ...]) -> Person:
-    return Person(row[0], row[1], row[2], bool(row[3]), bool(row[4]), *row[5:])
+def _vouched(person: Person) -> tuple[str | int | None, ...]:
+    return person.id, person.name, person.admin, person.suspended, person.hours, person.starts, person.expires

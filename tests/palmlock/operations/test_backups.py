@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from palmlock.errors import UserError
 from palmlock.operations import restoring
 from palmlock.store import StoreError
 from support.fuzzing import check_forged_backup
+from support.site import PASSPHRASE
 
 
 @pytest.fixture
@@ -111,6 +114,20 @@ def test_a_disk_that_fills_halfway_changes_nothing(door, open_door, monkeypatch)
         second.restore(backup, mode="replace")
     assert second.files() == before
     assert [second.answer(5), second.answer(3)] == ["Boss", None]
+
+
+def test_a_failing_card_still_gives_a_backup_of_what_it_can_read(door, open_door):
+    door.store.database.run("UPDATE samples SET sealed = x'00' WHERE rowid = 1")
+    ((page,),) = door.store.database.run("SELECT rootpage FROM sqlite_master WHERE name = 'log'")
+    with door.store.location.database.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+    backup = io.BytesIO()
+    hand, log, unlogged = door.ops.backups.write(backup, PASSPHRASE)["warnings"]
+    assert "1 hand" in hand and "part of the log" in log and "not in the log" in unlogged
+    card = open_door("card")
+    card.restore(backup.getvalue())
+    assert [card.answer(hand) for hand in (1, 2, 3)] == [None, "Owner", "Cleaner 李"]
 
 
 def test_a_restore_keeps_to_the_limit_on_hands(door, open_door, monkeypatch):

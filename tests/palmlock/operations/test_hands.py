@@ -56,11 +56,24 @@ def test_a_hand_can_be_removed_or_enrolled_afresh(door):
     door.enrol("A", 2)
     door.ops.hands.remove("A", 1)
     assert [door.answer(1), door.answer(2)] == [None, "A"]
-    with pytest.raises(UserError, match="only hand"):
-        door.ops.hands.remove("A", 1)
     assert door.enrol("A", 2, replace=True)["hands"] == 1
     door.enrol("A", 3, replace=True)
     assert [door.answer(2), door.answer(3)] == [None, "A"]
+
+
+def test_rights_outlast_a_persons_only_hand(door, open_door):
+    door.enrol("Owner", 1)
+    door.enrol("Guest", 2)
+    door.ops.people.update("Guest", expires="2020-01-01")
+    older = door.backup()
+    door.ops.hands.remove("Guest", 1)
+    door.restore(older, mode="replace")
+    card = open_door("card")
+    card.restore(door.backup())
+    for each in (door, card):
+        assert each.answer(2) is None
+        each.enrol("Guest", 2)
+        assert each.answer(2) == "expired"
 
 
 def test_a_two_camera_door_ignores_a_hand_enrolled_with_one_band(door, open_door):

@@ -62,6 +62,25 @@ def test_samples_moved_to_another_hand_do_not_open(place):
         assert store.hands.samples("B hand") is None
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "people SET suspended = 0",
+        "people SET expires = NULL",
+        "people SET admin = 1",
+        "hands SET person = 'B'",
+    ],
+)
+def test_rights_altered_behind_the_stores_back_are_damage(place, change):
+    with Store.open(place) as store:
+        add(store, "B")
+        store.people.update(Person("A", "A", suspended=True, expires="2020-01-01"))
+        assert len(store.people.all()) == len(store.hands.all()) == 2
+        store.database.run(f"UPDATE {change}")
+        with pytest.raises(StoreError, match="altered"):
+            store.people.all(), store.hands.all()
+
+
 def test_opening_and_reading_write_nothing(place):
     before = place.database.stat().st_mtime_ns, files_in(place.folder)
     with Store.open(place) as store:
