@@ -20,6 +20,12 @@ from palmlock.settings.console import ConsoleSettings
 
 PASSWORD = "broker pässword"
 ACCOUNTS = ("front", "back", "home")
+# No more than the manual grants a door.
+_RIGHTS = "user home\ntopic readwrite #\n" + "".join(
+    f"user {door}\ntopic write homeassistant/+/palmlock_{door}/#\ntopic read palmlock/{door}/command\n"
+    + "".join(f"topic write palmlock/{door}/{topic}\n" for topic in ("availability", "state", "event"))
+    for door in ("front", "back")
+)
 
 
 def eventually(happened, seconds=30):
@@ -48,9 +54,11 @@ class Broker:
         logins = folder / "logins"
         logins.write_text("".join(f"{name}:{PASSWORD}\n" for name in ACCOUNTS), encoding="utf-8")
         subprocess.run(["mosquitto_passwd", "-U", logins], check=True, capture_output=True)
+        (folder / "rights").write_text(_RIGHTS)
         settings = [
             f"user {getpass.getuser()}",  # root would otherwise become a user who cannot read these files
             f"password_file {logins}",
+            f"acl_file {folder / 'rights'}",
             "set_tcp_nodelay true",
             f"listener {self.port} 127.0.0.1",
             f"certfile {self.certificate}",

@@ -1,6 +1,10 @@
 """Using the console as a browser does: through the forms that its pages hold."""
 
+from contextlib import closing
 from html.parser import HTMLParser
+from http.client import HTTPConnection
+
+from werkzeug import Client, Request, Response
 
 PASSWORD = "a long console password"
 AWKWARD_NAMES = (
@@ -39,7 +43,7 @@ class Page(HTMLParser):
 
 
 class Visitor:
-    """Wraps a Flask test client, or anything else with its `get` and `post`."""
+    """Wraps one of Werkzeug's test clients, which keep cookies."""
 
     def __init__(self, client):
         self.client = client
@@ -63,3 +67,16 @@ class Visitor:
     @property
     def logged_in(self):
         return self.client.get("/health").status_code == 200
+
+
+def over_http(port):
+    """A visitor whose requests go to a real server on loopback."""
+
+    @Request.application
+    def forward(request):
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request(request.method, request.full_path, request.get_data(), dict(request.headers))
+            answer = connection.getresponse()
+            return Response(answer.read(), answer.status, answer.getheaders())
+
+    return Visitor(Client(forward))

@@ -39,6 +39,7 @@ def create_app(settings: ConsoleSettings, site: Site, now: Callable[[], float] =
     app.after_request(guard.add_headers)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(UserError, _failed)
+    app.register_error_handler(OSError, _failed)  # such as no room for a backup's temporary file
     for module in (login, door, enrol, people, log, health, backup):
         app.register_blueprint(module.pages)
     return app
@@ -61,8 +62,11 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
     return render_template("error.html", title=error.name, message=message), error.code or 500
 
 
-def _failed(error: UserError) -> ResponseReturnValue:
-    if request.method == "POST" and g.session:
+def _failed(error: UserError | OSError) -> ResponseReturnValue:
+    if g.session is None:  # the details are for those who have logged in
+        message = "The door cannot read its store, so nobody can log in. Run palmlock status on it."
+        return render_template("error.html", title="Out of service", message=message), 503
+    if request.method == "POST":
         complain(error)
         return redirect(url_for(f"{request.blueprint}.index"), 303)
     return render_template("error.html", title="That did not work", message=error), 400

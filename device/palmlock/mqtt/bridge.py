@@ -86,6 +86,7 @@ class MqttBridge:
             except Exception:
                 log.exception("could not publish the door's state")
         self._client.publish(self._topics.availability, OFFLINE, retain=True)
+        self._client.disable_logger()  # paho reports the closing of its own socket as an error
         self._client.disconnect()
         self._client.loop_stop()
 

@@ -175,3 +175,11 @@ def test_it_is_off_and_on_loopback_by_default_and_needs_tls_elsewhere():
         with pytest.raises(UserError, match="TLS"):
             parse_settings({"console": {"address": address}})
         assert parse_settings({"console": {"address": address, "tls": True}}).console.tls
+
+
+def test_a_damaged_store_lets_nobody_in_and_tells_strangers_no_details(door, owner):
+    database = door.site.store.location.database
+    database.write_bytes(b"damaged" * 1000)
+    response = owner.client.get("/health")
+    assert response.status_code == 503
+    assert database.name not in response.text

@@ -16,11 +16,13 @@ function draw(now) {
   document.getElementById("overlap-figure").value = `${Math.round(100 * now.overlap)}%`;
 }
 
-// The parts come from the server's escaping templates. One that has not changed keeps its focus.
+// The parts come from the server's escaping templates. One that has not changed keeps what is typed in it.
+const lastSent = new Map([...document.querySelectorAll("[id]")].map((part) => [part.id, part.outerHTML]));
 function replaceParts(html) {
   for (const part of [...new DOMParser().parseFromString(html, "text/html").body.children]) {
-    const shown = document.getElementById(part.id);
-    if (!shown.isEqualNode(part)) shown.replaceWith(part);
+    if (lastSent.get(part.id) === part.outerHTML) continue;
+    lastSent.set(part.id, part.outerHTML);
+    document.getElementById(part.id).replaceWith(part);
   }
 }
 
