@@ -29,11 +29,7 @@ def bench(
         emit(figures)
         return
     say(f"{figures['machine']}, one core: the {method} method, {hands:,} hands, 640 x 480 frames")
-    stages = figures["milliseconds"]
-    table(
-        ("stage", "p50 ms", "p95 ms"),
-        ((name, f"{ms['p50']:.2f}", f"{ms['p95']:.2f}") for name, ms in stages.items()),
-    )
-    say(
-        f"Admitted: {figures['owners_admitted']} of {rounds} owners, {figures['strangers_admitted']} of {rounds} strangers"
-    )
+    rows = ((name, f"{ms['p50']:.2f}", f"{ms['p95']:.2f}") for name, ms in figures["milliseconds"].items())
+    table(("stage", "p50 ms", "p95 ms"), rows)
+    owners, strangers = figures["owners_admitted"], figures["strangers_admitted"]
+    say(f"Admitted: {owners} of {rounds} owners, {strangers} of {rounds} strangers")
