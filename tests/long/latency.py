@@ -17,11 +17,10 @@ import cv2
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.simulated import RESIDENT, enrol, enrol_crowd
-
 from palmlock.daemon.simulation import POSES, Simulation
 from palmlock.mocks.clock import VirtualClock
 from palmlock.settings.loading import load_settings
+from support.simulated import RESIDENT, enrol, enrol_crowd
 
 CONFIG = Path(__file__).parents[2] / "config"
 TARGET_MS = 175

@@ -20,15 +20,14 @@ from pathlib import Path
 import cv2
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.console import PASSWORD, Visitor, over_http
-from support.mishaps import MISHAPS
-
 from handid.synthetic import DISTRACTION_KINDS, SPOOF_KINDS, Distraction, Hand, Spoof
 from palmlock.console.password import hash_password
 from palmlock.daemon.control_client import running_door
 from palmlock.daemon.simulation import Simulation, fully_fitted
 from palmlock.door.events import Kind
 from palmlock.errors import UserError
+from support.console import PASSWORD, over_http
+from support.mishaps import MISHAPS
 
 RESIDENTS = 12
 LOG_ENTRIES = 1000
@@ -132,7 +131,7 @@ class Soak:
 
     def browse(self):
         if not (self.visitor and self.visitor.logged_in):
-            self.visitor = Visitor(over_http(self.door.settings.console.port))
+            self.visitor = over_http(self.door.settings.console.port)
             self.visitor.log_in()
         assert self.visitor.client.get(self.chance.choice(PAGES)).status_code == 200
         self.tally["console pages"] += 1
@@ -174,7 +173,8 @@ class Soak:
             self.door.advance(self.chance.uniform(3, 40))
             self.present(self.admin, patience=1)
         self.door.advance(10)
-        self.settle(*["exit_button"] * (name == "exit button stuck"), *[admin] * (not MISHAPS[name].blinds))
+        may_enter = name == "matcher hangs" or not MISHAPS[name].blinds  # a short hang leaves the match fresh
+        self.settle(*["exit_button"] * (name == "exit button stuck"), *[admin] * may_enter)
         self.door.daemon.cancel_enrolment("soak")
         self.resident()
         self.door.advance(6)

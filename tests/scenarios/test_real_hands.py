@@ -5,11 +5,11 @@ import json
 from collections import defaultdict
 
 import cv2
-import needs
 import pytest
 from typer.testing import CliRunner
 
 import handid
+import needs
 from handid.synthetic import Hand, render
 from palmlock.cli.main import app
 from palmlock.images import read_image

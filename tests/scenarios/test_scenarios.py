@@ -9,13 +9,13 @@ from pathlib import Path
 
 import cv2
 import pytest
-from support.simulated import enrol
 
 from handid.synthetic import Hand, Pose, Spoof, render
 from palmlock.door.events import Kind
 from palmlock.recordings.player import replay_recording
 from palmlock.settings.model import Settings
 from palmlock.settings.places import data_folder
+from support.simulated import enrol
 
 SCENARIOS = sorted(Path(__file__).parent.glob("*.txt"))
 IMAGE = re.compile(r"(([a-z]+)(\d+)-pose(\d+)-(ir|visible)\.png)")

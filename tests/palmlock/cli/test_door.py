@@ -3,13 +3,13 @@ import json
 import cv2
 import numpy as np
 import pytest
-from support.simulated import RESIDENT, enrol
 from typer.testing import CliRunner
 
 from handid.synthetic import render
 from palmlock.cli.main import app
 from palmlock.errors import UserError
 from palmlock.settings.places import data_folder
+from support.simulated import RESIDENT, enrol
 
 
 def palmlock(*arguments):

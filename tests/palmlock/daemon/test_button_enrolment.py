@@ -1,9 +1,9 @@
 import pytest
-from support.door import told
-from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, names
 
 from handid.synthetic import Hand, Spoof
 from palmlock.daemon.simulation import Simulation
+from support.door import told
+from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, names
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 """Each fault, in each thing that the door may be doing."""
 
 import pytest
-from support.mishaps import MISHAPS
-from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, names, pulses
 
 from palmlock.door.events import Kind
+from support.mishaps import MISHAPS
+from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, names, pulses
 
 
 def idle(door):

@@ -3,9 +3,6 @@
 from unittest import mock
 
 import pytest
-from support.door import told
-from support.mishaps import hanging
-from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, enrol, pulses
 
 import handid
 from handid.synthetic import DISTRACTION_KINDS, Distraction, Pose, Spoof
@@ -14,6 +11,9 @@ from palmlock.daemon.loop import Daemon
 from palmlock.daemon.simulation import Simulation, Witness
 from palmlock.door.signals import Cue
 from palmlock.errors import UserError
+from support.door import told
+from support.mishaps import hanging
+from support.simulated import NEWCOMER, RESIDENT, STRANGER, door_with_resident, enrol, pulses
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from needs import need
-from support.mock_service import Service
 
+from needs import need
 from palmlock.daemon.control_client import running_door
 from palmlock.daemon.supervisor import Systemd
 from palmlock.door.events import Event, Kind
 from palmlock.settings.places import data_folder
+from support.mock_service import Service
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,9 @@
 import pytest
-from support.door import Cranked, cues, only, told
 
 from handid import Reason
 from palmlock.door import messages as m
 from palmlock.door.signals import Cue, Light
+from support.door import Cranked, cues, only, told
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import pytest
-from support.door import Cranked, Roster, cues, only, told
 
 from palmlock.door import messages as m
 from palmlock.door.enrolment import Step
 from palmlock.door.events import Failure
 from palmlock.door.signals import Cue, Light
+from support.door import Cranked, Roster, cues, only, told
 
 
 @pytest.fixture

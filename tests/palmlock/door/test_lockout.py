@@ -1,9 +1,9 @@
 import pytest
-from support.door import Cranked, only, told
 
 from handid import Reason
 from palmlock.door import messages as m
 from palmlock.door.events import Event, Kind
+from support.door import Cranked, only, told
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.door import Cranked, Roster, only
 
 from handid import Reason
 from palmlock.door import messages as m
 from palmlock.door.events import Event, Failure, Kind
+from support.door import Cranked, Roster, only
 
 looks = st.one_of(
     st.builds(m.Unusable, st.sampled_from(Reason)),
