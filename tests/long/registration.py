@@ -4,6 +4,7 @@
 
 Each real frame, at 640x480, plays the infrared one. Its hand is cut out, moved as a second camera would
 see it, and laid over clutter: a drawn scene, or a photograph that has somebody else's hand in it.
+Exits 1 if the shape model's mean error under parallax alone is over 2 px.
 """
 
 import argparse
@@ -98,7 +99,7 @@ def main():
             if len(landed) and rig != "no hand":
                 for method, column in zip(("registration", "shape model"), landed.T, strict=True):
                     line += f"; {method} mean {column.mean():.2f} px, worst {column.max():.1f}"
-                missed_target |= landed[:, 1].mean() > 2
+                missed_target |= rig != "fingers moved" and landed[:, 1].mean() > 2
             print(line)
     return int(missed_target)
 

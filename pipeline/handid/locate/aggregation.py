@@ -1,8 +1,11 @@
 """Cuts a hand out of a cluttered photograph: multiscale aggregation, then a choice by shape and colour."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
+from handid.geometry.fingers import measure_fingers
 from handid.locate.aggregation_patches import Patches
 from handid.locate.colour import colour_features, sharpen
 from handid.locate.frames import reduced
@@ -33,13 +36,31 @@ def segment_by_aggregation(frame: np.ndarray) -> np.ndarray:
     return _resized(sharpen(_resized(hand, medium), medium, round(factor)), frame)
 
 
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    merit: float
+    region: np.ndarray
+    mask: np.ndarray
+
+
 def _likeliest_hand(patches: Patches) -> np.ndarray:
-    wholes = [region for seed in _seeds(patches) for region in (seed, patches.mended(seed))]
-    best, most = np.zeros(patches.labels.shape, np.uint8), -np.inf
-    regions = np.array([patches.main_part(whole) for whole in wholes], bool).reshape(-1, len(patches.areas))
+    nothing = np.zeros(len(patches.areas), bool)
+    best = _Choice(-np.inf, nothing, patches.mask(nothing))
+    seeds = _seeds(patches)
+    best = _best_of(patches, [patches.lighter_side(), *seeds, *map(patches.mended, seeds)], best)
+    if best.region.any():
+        # The winner's palm gives the cleanest sample of this skin, so grow from there once more.
+        from_palm = patches.mended(patches.palm_of(best.region))
+        best = _best_of(patches, [from_palm, patches.mended(from_palm), patches.mended(best.region)], best)
+    return best.mask
+
+
+def _best_of(patches: Patches, wholes: list[np.ndarray], best: _Choice) -> _Choice:
+    """The main part of one of these regions, if any has more merit than the best so far."""
+    regions = np.array([patches.main_part(whole) for whole in wholes])
     merits = np.where(patches.hand_sized(regions @ patches.areas), _merits(patches, regions), -np.inf)
     for index in np.argsort(-merits):  # finding fingers is the dear part, so it comes last
-        if merits[index] + _OPEN_HAND_MERIT <= most:
+        if merits[index] + _OPEN_HAND_MERIT <= best.merit:
             break
         mask = patches.mask(regions[index])
         shown = _fingers_shown(mask)
@@ -47,8 +68,8 @@ def _likeliest_hand(patches: Patches) -> np.ndarray:
             rejoined = _across_rings(mask, patches.mask(wholes[index] & ~regions[index]))
             if rejoined is not mask and (more := _fingers_shown(rejoined)) > shown:
                 mask, shown = rejoined, more
-        if (merit := merits[index] + _OPEN_HAND_MERIT * shown) > most:
-            best, most = mask, merit
+        if (merit := merits[index] + _OPEN_HAND_MERIT * shown) > best.merit:
+            best = _Choice(merit, regions[index], mask)
     return best
 
 
@@ -73,20 +94,25 @@ def _merits(patches: Patches, regions: np.ndarray) -> np.ndarray:
     off_centre = np.sum((2 * patches.places / patches.labels.shape[::-1] - 1) ** 2, axis=1)
     return (
         weights @ (1.5 * patches.skin - 0.5 * off_centre) / areas
-        + 0.5 * np.log(areas)
+        + 0.7 * np.log(areas)
         + 3.0 * edged / perimeters
         - np.log(np.maximum(perimeters / np.sqrt(areas) / _RAGGED, 1))
         - 0.7 * on_border / (on_border + perimeters)
+        - 8.0 * np.maximum(on_border / patches.on_border.sum() - 0.3, 0)  # the background has fingers too
     )
 
 
 def _fingers_shown(mask: np.ndarray) -> float:
-    """The share of an open hand's five tips that the mask has."""
+    """The share of an open hand's five tips, and of its four slender fingers, that the mask has."""
     try:
         outline = outline_of_mask(mask)
     except Retry:
         return 0.0
-    return float(np.isfinite([*outline.tips[:, 0], outline.thumb[0, 0]]).mean())
+    return float(
+        np.mean(
+            [*np.isfinite([*outline.tips[:, 0], outline.thumb[0, 0]]), *measure_fingers(outline).measured]
+        )
+    )
 
 
 def _across_rings(hand: np.ndarray, loose: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import cv2
@@ -65,6 +66,8 @@ class Patches:
 
         Each patch's leaning spreads to its neighbours wherever no edge parts them, as in a random walk.
         """
+        if not region.any() or region.all():
+            return region
         inside, outside = self._density(region), self._density(~region)
         rare = 0.2 * np.average(inside, weights=self.areas * region)  # a colour rare on both sides stays out
         leaning = np.clip(np.log((inside + rare / 10) / (2 * (outside + rare))), -1, 1)
@@ -76,15 +79,23 @@ class Patches:
     def main_part(self, region: np.ndarray) -> np.ndarray:
         """The part of a region that holds its thickest place, without what hangs on by less than a finger."""
         mask = self.mask(region)
-        _, thickness, _, (x, y) = cv2.minMaxLoc(
-            cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
-        )
+        thickness, (x, y) = _thickest(mask)
         side = 2 * int(_THINNEST * thickness) + 1
         body = cv2.morphologyEx(
             mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
         )
         cv2.floodFill(body, None, (x, y), (1,))  # type: ignore[call-overload]
         return np.bincount(self.labels[body == 1], minlength=len(region)) > self.areas / 2
+
+    def palm_of(self, region: np.ndarray) -> np.ndarray:
+        """The patches of a region around its thickest place."""
+        thickness, centre = _thickest(self.mask(region))
+        return region & (np.linalg.norm(self.places - centre, axis=1) < 1.2 * thickness)
+
+    def lighter_side(self) -> np.ndarray:
+        """The patches above Otsu's threshold, which on a plain dark background are the hand."""
+        lightness = cv2.normalize(self.colours[:, 0], None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U).ravel()  # type: ignore[call-overload]
+        return lightness > cv2.threshold(lightness[self.labels], 0, 255, cv2.THRESH_OTSU)[0]
 
     def mask(self, region: np.ndarray) -> np.ndarray:
         return (region * np.uint8(255))[self.labels]
@@ -110,6 +121,12 @@ class Patches:
         links = links + links.T
         system = sparse.diags(self.areas + np.ravel(links.sum(axis=0))) - links
         return splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+
+
+def _thickest(mask: np.ndarray) -> tuple[float, Sequence[int]]:
+    """The greatest depth inside a mask, and its (x, y)."""
+    _, depth, _, place = cv2.minMaxLoc(cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U))
+    return depth, place
 
 
 def _boundaries(labels: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, ...]:
