@@ -102,6 +102,8 @@ class Clerk:
     def _check(self) -> None:
         try:
             self._site.store.check(write=self._failing)
+            if self._failing:
+                self._site.roster.load()  # the repair may have put another file there
         except StoreError as error:
             self._fail(error)
         else:

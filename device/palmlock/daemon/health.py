@@ -22,17 +22,20 @@ class Health:
         self._started_at = clock.now()
         self._epoch: float | None = None
         self._stuck: set[str] = set()
+        self._was_stalled = False
 
     def faults(self, now: float) -> Iterator[Fault]:
-        stuck = set(self._rig.inputs.stuck())
+        stuck: set[str] = set(self._rig.inputs.stuck())
         for button in stuck - self._stuck:
             yield Fault(
                 button, f"{button}_button_stuck", f"The {button} button is stuck down, and is ignored."
             )
         yield from map(Fault, self._stuck - stuck)
         self._stuck = stuck
-        if self._stalled(now):
-            yield Fault(CAMERA, "recognition_stalled", "Recognition has stopped answering.")
+        if self._stalled(now) != self._was_stalled:
+            self._was_stalled = not self._was_stalled
+            stall = Fault(CAMERA, "recognition_stalled", "Recognition has stopped answering.")
+            yield stall if self._was_stalled else Fault(CAMERA)
 
     def clock_jumps(self, now: float) -> Iterator[Event]:
         """Timers are monotonic, so a jump moves only people's hours and the log's times."""

@@ -5,11 +5,10 @@ import os
 import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import handid
-
-_LOADING = "loading"  # this file outlives only a process that died while it loaded the kernels
 
 log = logging.getLogger(__name__)
 
@@ -25,21 +24,29 @@ def warm_up(method: str) -> None:
 
 def warm_up_service(method: str) -> None:
     """Damaged machine code can crash the process instead of raising, so the next start must notice."""
-    if not (folder := os.environ.get("NUMBA_CACHE_DIR")):
-        warm_up(method)
-        return
-    marker = Path(folder, _LOADING)
-    if marker.exists():
-        _empty([marker.parent])
+    if marker := _marker():
+        if marker.exists():
+            _empty([marker.parent])
+        with suppress(OSError):  # numba then looks for another folder
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
     try:
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-    except OSError as error:
-        log.warning("cannot write to the kernel cache: %s", error)
         warm_up(method)
-    else:
-        warm_up(method)
-        marker.unlink(missing_ok=True)
+    finally:
+        note_no_crash()
+
+
+def note_no_crash() -> None:
+    """Also for a process that is told to stop while it still loads."""
+    if marker := _marker():
+        with suppress(OSError):
+            marker.unlink()
+
+
+def _marker() -> Path | None:
+    """A file in the service's own cache folder. It outlives only a process that died while loading."""
+    folder = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(folder, "loading") if folder else None
 
 
 def heal_cache(error: Exception) -> bool:

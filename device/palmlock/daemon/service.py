@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from palmlock.clock import Clock
 from palmlock.daemon.control import ControlServer
 from palmlock.daemon.control_client import running_door
-from palmlock.daemon.kernels import warm_up_service
+from palmlock.daemon.kernels import note_no_crash, warm_up_service
 from palmlock.daemon.loop import Daemon
 from palmlock.daemon.supervisor import Systemd
 from palmlock.errors import UserError
@@ -62,4 +62,5 @@ def serve(settings: Settings, hardware: AbstractContextManager[Rig], clock: Cloc
             site.roster.load()
             open_fronts(fronts, site, settings)
 
+        fronts.callback(note_no_crash)
         daemon.run(prepare)

@@ -15,6 +15,7 @@ from palmlock.daemon.loop import Daemon, RestartNeeded
 from palmlock.daemon.service import open_fronts
 from palmlock.door.events import Event, Kind
 from palmlock.errors import UserError
+from palmlock.hardware.inputs import InputName
 from palmlock.mocks.clock import VirtualClock
 from palmlock.mocks.rig import MockRig
 from palmlock.operations import Operations, Site
@@ -208,11 +209,11 @@ class Simulation:
         self.advance(AWAY_SECONDS)
         return [event for _, event in self.witness.story[told:]]
 
-    def set_input(self, name: str, active: bool) -> None:
+    def set_input(self, name: InputName, active: bool) -> None:
         """`enrol`, `exit`, `door` or `tamper`. Active is pressed, open or tripped."""
         self.bench.set_input(name, active)
 
-    def press(self, name: str, seconds: float = 0.2) -> None:
+    def press(self, name: InputName, seconds: float = 0.2) -> None:
         self.set_input(name, True)
         self.advance(seconds)
         self.set_input(name, False)

@@ -86,18 +86,19 @@ class Watcher:
         # After a start or a fault, a hand that is in view may already have had its outcome.
         self._wait_until_gone()
         while self._running:
-            if not self._pulse_shows_hand():
-                continue
-            self._tell(m.HandArrived())
-            order = self._orders.get()
-            stayed = order is None or order.purpose is m.Purpose.NONE or self._present(order)
-            self._tell(m.LookingEnded())
-            self._errors = 0
-            if stayed:
+            if self._pulse_shows_hand() and self._attend():
                 self._wait_until_gone()
 
+    def _attend(self) -> bool:
+        """One presentation. False if the hand left before its outcome."""
+        self._tell(m.HandArrived())
+        order = self._orders.get()
+        stayed = order is None or order.purpose is m.Purpose.NONE or self._present(order)
+        self._tell(m.LookingEnded())
+        self._errors = 0
+        return stayed
+
     def _present(self, order: m.Examine) -> bool:
-        """Looks until there is an outcome or no more time. False if the hand left first."""
         examiner = Examiner(order, self._site, self._recognition)
         deadline = self._clock.now() + PATIENCE_SECONDS
         while True:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from palmlock.errors import UserError
+from palmlock.hardware.inputs import InputName
 
 FILE_NAME = "timeline.txt"
 VERSION = 1
@@ -15,7 +16,7 @@ MAX_SECONDS = 3600.0
 MAX_LINE = 1000
 
 # The words for an input that is inactive, and active.
-STATES = {
+STATES: dict[InputName, tuple[str, str]] = {
     "enrol": ("up", "down"),
     "exit": ("up", "down"),
     "door": ("shut", "open"),
@@ -53,7 +54,7 @@ class Empty:
 @dataclass(frozen=True)
 class Switch:
     at: float
-    name: str
+    name: InputName
     active: bool
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from palmlock.errors import UserError
@@ -30,9 +31,9 @@ def parse_settings(tables: Mapping[str, Any], source: str = "settings") -> Setti
         raise UserError(f"{source}: " + "; ".join(map(_explain, error.errors()))) from None
 
 
-def known_keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, Any]:
+def known_keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, FieldInfo]:
     """Every dotted key that holds a value, with its pydantic field."""
-    keys = {}
+    keys: dict[str, FieldInfo] = {}
     for name, field in section.model_fields.items():
         kinds = (field.annotation, *get_args(field.annotation))
         table = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)

@@ -39,7 +39,8 @@ def test_any_text_is_read_or_refused_in_words(words):
 
 
 def test_a_timeline_as_people_type_it(tmp_path):
-    text = '\ufeff# mine\r\n\r\nPalmlock Recording 1\r\n1,5\tFRAME IR="my hand\\a #1.png" # left\r\n 2 Exit  Down \r\n'
+    lines = ["\ufeff# mine", "", "Palmlock Recording 1", '1,5\tFRAME IR="my hand\\a #1.png" # left']
+    text = "\r\n".join([*lines, " 2 Exit  Down "])
     (tmp_path / "timeline.txt").write_bytes(text.encode())
     assert read_timeline(tmp_path / "timeline.txt") == [
         Frame(1.5, "my hand/a #1.png"),
