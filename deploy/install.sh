@@ -53,6 +53,9 @@ as_service() {
         env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME="$SCRATCH" NUMBA_CACHE_DIR="$CACHE" "$@")
 }
 
+# What the settings call for; fails, with the cause, if that release does not accept them.
+ask() { as_service "$1/venv/bin/python" -m palmlock.commissioning.boot "$2"; }
+
 check_system() {
     local codename
     codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
@@ -86,7 +89,7 @@ make_account() {
 }
 
 make_key_and_settings() {
-    if [[ -e $KEY ]]; then
+    if [[ -e $KEY || -L $KEY ]]; then
         :
     elif [[ -e $DATA/palmlock.db ]]; then
         say "Warning: $DATA has a store but $KEY is absent. A new key would not open it, so none is made."
@@ -130,14 +133,14 @@ self_test() {
     local bin=$1/venv/bin
     say "Testing it, and compiling the matcher: this takes some minutes"
     as_service "$bin/python" -c 'import picamera2, lgpio, systemd.daemon, cv2' &&
-        as_service "$bin/python" -m palmlock.commissioning.boot lines >/dev/null &&
+        ask "$1" lines >/dev/null &&
         as_service "$bin/palmlock" demo --json --no-picture >/dev/null
 }
 
 configure() {
     local release=$1 lines network
-    lines=$(as_service "$release/venv/bin/python" -m palmlock.commissioning.boot lines) || return
-    network=$(as_service "$release/venv/bin/python" -m palmlock.commissioning.boot network) || return
+    lines=$(ask "$release" lines) || return
+    network=$(ask "$release" network) || return
     if [[ $lines != "$(cat "$BOOT/palmlock.txt" 2>/dev/null)" ]]; then
         echo "$lines" | put "$BOOT/palmlock.txt" || return
         REBOOT=yes
@@ -259,6 +262,7 @@ apply | rollback)
     release=$(release_at "$name")
     [[ $release ]] || fail "there is no $name version in $HOME_DIR"
     make_account
+    ask "$release" lines >/dev/null || fail "nothing was applied; correct the settings before the door next starts"
     switch_to "$release"
     say "Done"
     ;;

@@ -50,8 +50,8 @@ END
     # No driver is loaded here, so the chip is an empty file, and the wire is a log.
     printf '%s\n' '[Service]' 'Environment=LGPIO_LOG=/var/cache/palmlock/wire' \
         'ExecStartPre=+/usr/bin/touch /dev/gpiochip4' >"$root/etc/systemd/system/palmlock.service.d/trial.conf"
-    timeout 1200 systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=passive \
-        --link-journal=no --directory "$root" -- systemd.wants=trial.service
+    timeout 1200 systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=read-only \
+        --link-journal=no --directory "$root" -- systemd.wants=trial.service >"$root/boot.log"
     cat "$root/trial.log"
     [[ $(tail -n 1 "$root/trial.log") == "passed: booted" ]]
 }

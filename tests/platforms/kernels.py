@@ -57,7 +57,8 @@ def decisions(frames):
         *enrolled, neighbour, owner, stranger = (handid.extract(*pair, method=method) for pair in frames)
         gallery = handid.Gallery(method)
         gallery.add("owner", enrolled)
-        gallery.add("neighbour", [neighbour] * 64)  # enough for the shortlist to run
+        for number in range(64):  # enough for the shortlist to run
+            gallery.add(f"neighbour {number}", [neighbour])
         results[method] = [
             (gallery.identify(probe).key, float(gallery.scores(probe)["owner"]))
             for probe in (owner, stranger)

@@ -67,6 +67,7 @@ class Camera:
         self._stream: dict[str, Any] = {}
         self._last: Frame | None = None
         self._exposure = settings.exposure_us / 1e6
+        self._requested_at = clock.now()
         self._repeats = 0
 
     @property
@@ -117,6 +118,8 @@ class Camera:
         except Exception as error:
             raise CameraFault(Fault.FROZEN, self.band, f"capture failed ({error!r})") from error
         self._refuse_repeats(frame)
+        if self._clock.now() > self._requested_at + _SETTLE_TIMEOUT and not _close(frame.dose, self.dose):
+            self.dose = frame.dose  # the request was lost or refused, so the next must be sent again
         return frame
 
     def next_exposure(self, not_before: float) -> float:
@@ -132,7 +135,7 @@ class Camera:
         dose = self._dose_of(controls["ExposureTime"], controls["AnalogueGain"])
         if _close(dose, self.dose) or "ExposureTime" not in self._limits:
             return False
-        self.dose = dose
+        self.dose, self._requested_at = dose, self._clock.now()
         self._device.set_controls(self._offered(controls))
         return True
 
@@ -141,11 +144,8 @@ class Camera:
         if self.usb:
             self._clock.sleep(_USB_SETTLE)
             return
-        deadline = self._clock.now() + _SETTLE_TIMEOUT
-        while not _close(dose := self.grab(0.0).dose, self.dose):
-            if self._clock.now() > deadline:
-                self.dose = dose  # the request was lost or refused, so the next must be sent again
-                return
+        while not _close(self.grab(0.0).dose, self.dose):
+            pass
 
     def focus(self, dioptres: float) -> None:
         self._device.set_controls(self._offered({"LensPosition": dioptres}))

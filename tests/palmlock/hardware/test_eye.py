@@ -161,3 +161,14 @@ def test_furniture_is_ignored_until_a_hand_comes_before_it(bench, rig):
     watch_for(rig, bench, 0.3)
     bench.scene.show_frames(parcel)
     assert watch_for(rig, bench, 0.3)
+
+
+def test_an_exposure_request_that_was_lost_is_sent_again(bench, rig):
+    bench.scene.show(HAND, Pose(distance=150))
+    photograph(rig)
+    bench.scene.show_frames(None)  # the fake takes no controls while it shows a still
+    watch_for(rig, bench, 0.3)
+    assert rig.optics.unlit("ir").dose < 0.5
+    bench.scene.clear()
+    watch_for(rig, bench, 1)
+    assert rig.optics.unlit("ir").dose == pytest.approx(1, abs=0.1)
