@@ -21,7 +21,7 @@ from palmlock.cli.common import (
     warn,
 )
 from palmlock.errors import UserError
-from palmlock.text import counted
+from palmlock.text import clean_name, counted
 
 app = typer.Typer(help="List people, and change or end their access.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="The person's name, in any case.")]
@@ -153,7 +153,7 @@ def queue(
     as_json: JsonOption = False,
 ) -> None:
     """Queue names for the next hands enrolled by button."""
-    added = [*(names or ()), *(_names_in(file) if file else ())]
+    added = [clean_name(name) for name in (*(names or ()), *(_names_in(file) if file else ()))]
     with operations(config) as ops:
         if clear:
             ops.people.clear_queue()

@@ -187,5 +187,5 @@ class HandOperations(Acting):
         return person
 
     def _erase(self, hand: Hand) -> None:
-        self._store.hands.erase(hand.id)
         self._store.removed.add([hand.id])
+        self._store.hands.erase(hand.id)

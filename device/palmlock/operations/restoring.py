@@ -28,7 +28,7 @@ class Restoration:
         self._here = Snapshot() if mode == "replace" else self._before
         self._removed = set() if include_removed else site.store.removed.all()
         self._saved_ids: set[str] = set()
-        self._twins: dict[str, Person] = {}  # saved hands that someone here has enrolled separately
+        self._twins: dict[str, str] = {}  # saved hands that were enrolled here separately, and their ids here
         self._report: dict[str, Any] = {"added": [], "kept": [], "removed_earlier": [], "erased": []}
         self._report |= {"renamed": {}, "duplicates": {}}
 
@@ -56,6 +56,8 @@ class Restoration:
                 self._store.people.erase(person.id)
                 if person.id not in self._saved_ids:
                     self._report["erased"].append(person.name)
+        for alias, hand_id in self._twins.items():
+            self._store.hands.add_alias(hand_id, alias)
         takes_log = self._mode != "merge" and not self._before.commissioned
         # What the blank card has logged so far goes behind the older entries.
         own_entries = self._store.audit.take_all() if takes_log else []
@@ -74,7 +76,7 @@ class Restoration:
             return []
         return [each for each in saved.hands if each.hand.id not in self._removed]
 
-    def _enrolled_as(self, saved: SavedHand) -> Person | None:
+    def _enrolled_as(self, saved: SavedHand) -> str | None:
         """Under two names, a hand would match both, and the door would refuse it."""
         roster = self._site.roster
         if not self._here.hands or not roster.accepts(saved.hand):
@@ -84,7 +86,7 @@ class Restoration:
         for data in saved.samples[:2]:
             with suppress(ValueError):
                 if key := roster.gallery.identify(load_sample(data)).key:
-                    return roster.person_of(key)
+                    return key
         return None
 
     def _restore(self, saved: SavedPerson) -> None:
@@ -117,8 +119,8 @@ class Restoration:
                 self._store.hands.cache_codes(each.hand.id, method, coder, codes)
 
     def _holder(self, saved: SavedHand) -> Person | None:
-        hand = self._here.hands.get(saved.hand.id)
-        return self._here.people[hand.person] if hand else self._twins.get(saved.hand.id)
+        hand = self._here.hands.get(self._twins.get(saved.hand.id, saved.hand.id))
+        return self._here.people.get(hand.person) if hand else None
 
     def _free_name(self, name: str) -> str:
         numbers, free = count(2), name

@@ -34,6 +34,8 @@ CREATE TABLE codes (
     hand TEXT NOT NULL REFERENCES hands ON DELETE CASCADE, method TEXT NOT NULL, coder TEXT NOT NULL,
     sealed BLOB NOT NULL, PRIMARY KEY (hand, method));
 CREATE TABLE removed (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE aliases (id TEXT PRIMARY KEY, hand TEXT NOT NULL REFERENCES hands ON DELETE CASCADE);
+CREATE INDEX aliases_by_hand ON aliases (hand);
 CREATE TABLE log (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, clock_known INTEGER NOT NULL,
     event TEXT NOT NULL, actor TEXT, person TEXT, person_id TEXT, reason TEXT, score REAL, threshold REAL,

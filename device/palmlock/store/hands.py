@@ -50,6 +50,10 @@ class Hands:
         mark = self._key.mark(*_vouched(replace(hand, person=person_id)))
         self._database.run("UPDATE hands SET person = ?, mark = ? WHERE id = ?", (person_id, mark, hand.id))
 
+    def add_alias(self, hand_id: str, alias: str) -> None:
+        """Notes that a backup has this hand under another id."""
+        self._database.insert("aliases", (alias, hand_id), verb="REPLACE")
+
     def erase(self, hand_id: str) -> None:
         self._database.run("DELETE FROM hands WHERE id = ?", (hand_id,))
 

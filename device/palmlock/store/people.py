@@ -85,8 +85,10 @@ class Removed:
         return bool(self._database.run("SELECT 1 FROM removed LIMIT 1"))
 
     def add(self, ids: Iterable[str]) -> None:
+        """Call it before erasing a hand, so that its aliases are taken too."""
+        statement = "INSERT OR IGNORE INTO removed SELECT ?1 UNION SELECT id FROM aliases WHERE hand = ?1"
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO removed VALUES (?)", zip(ids))
+            connection.executemany(statement, zip(ids))
 
     def forget(self, ids: Iterable[str]) -> None:
         with self._database.transaction() as connection:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+import handid
 from handid.synthetic import Hand, Pose, render
 from palmlock.daemon.simulation import Simulation
 
@@ -45,6 +46,12 @@ def test_identify_exits_by_its_outcome(palmlock, photo, blank):
     ]
     palmlock("users", "suspend", "A")
     assert palmlock("identify", *photo(1, 3)).out == "Match: A, who may not enter now (suspended).\n"
+
+
+def test_a_command_runs_again_once_a_damaged_kernel_cache_is_emptied(palmlock, blank, monkeypatch):
+    monkeypatch.setattr(handid, "extract", Mock(side_effect=[EOFError, handid.Retry(handid.Reason.CLOSER)]))
+    monkeypatch.setattr("palmlock.daemon.kernels.heal_cache", lambda error: isinstance(error, EOFError))
+    assert palmlock("identify", "--ir", blank, "--json").json["reason"] == "closer"
 
 
 def test_another_method_reads_the_samples_already_enrolled(palmlock, photo):

@@ -86,6 +86,8 @@ def test_a_merge_tells_namesakes_apart_and_enrols_no_hand_twice(door, open_door)
     people = second.ops.people.list()
     assert second.restore(backup, mode="merge")["added"] == []
     assert second.ops.people.list() == people
+    second.ops.people.remove("Boss")
+    assert second.restore(backup, mode="merge")["removed_earlier"] == ["Owner"]
 
 
 @pytest.mark.parametrize("mode", ["restore", "merge", "replace"])

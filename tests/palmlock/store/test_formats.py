@@ -1,0 +1,33 @@
+"""A store and a backup of a synthetic hand, in format 1. Every release must open these very files."""
+
+import shutil
+from pathlib import Path
+
+from palmlock.operations.samples import load_sample
+from support.site import TestDoor
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+
+
+def check(door):
+    (person,) = door.ops.people.list()
+    rights = [person[field] for field in ("name", "admin", "hours", "starts", "expires")]
+    assert rights == ["Résident A", True, "mon-fri 22:00-06:00", "2027-01-01", "2099-12-31"]
+    assert door.logged("event", "person")[2] == ("removed", "Leaver")
+    assert len(door.store.removed.all()) == 2
+    (hand,) = door.store.hands.all()
+    (stored,) = door.store.hands.samples(hand.id)
+    assert door.ops.hands.identify(load_sample(stored))["person"] == "Résident A"
+    door.store.close()
+
+
+def test_a_store_of_format_1_opens(tmp_path):
+    door = TestDoor(shutil.copytree(FORMAT_1, tmp_path / "door"))
+    assert door.ops.people.queued() == ["Resident B"]
+    check(door)
+
+
+def test_a_backup_of_format_1_restores(tmp_path):
+    door = TestDoor(tmp_path / "card")
+    door.restore((FORMAT_1 / "door.backup").read_bytes())
+    check(door)
