@@ -217,7 +217,7 @@ def replace_a_dead_card(office, front):
 
     front.it_is("2026-09-14 12:00")
     front.run("restore", office.summer_backup, *office.passphrase_file)
-    front.run("restore", office.winter_backup, *office.passphrase_file)  # it knows the leaver; no matter
+    front.run("restore", office.winter_backup, *office.passphrase_file)  # the leaver is in this one
     front.run("console", "password", *office.password_file)
     front.rig.restart()
     assert front.names() == before

@@ -33,7 +33,7 @@ class CommandGate:
     def connected(self, now: float) -> None:
         self._listening_since = max(self._listening_since, now)
 
-    def unlocks(self, payload: bytes, *, retained: bool, now: float | None) -> bool:
+    def unlocks(self, payload: bytes | bytearray, *, retained: bool, now: float | None) -> bool:
         """True for a fresh UNLOCK; False for LOCK, as the door relocks by itself. Else raises Ignored."""
         if retained:
             raise Ignored("it is retained")

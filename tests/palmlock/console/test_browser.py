@@ -13,6 +13,15 @@ from support.browser import chromium, set_screen
 from support.console import AWKWARD_NAMES
 
 PAGES = ("", "enrol", "people", "person?name=Cleaner", "log", "health", "backup", "password")
+# These last only seconds, so the page itself notes them.
+WATCH = """
+    window.seen = {};
+    new MutationObserver(() => {
+        seen.frame ||= document.querySelector("#view img").naturalWidth > 0;
+        seen.overlap ||= document.querySelector("#overlap").value > 0.4;
+        seen.unlocked ||= document.querySelector("#lock h1").textContent === "Unlocked";
+    }).observe(document.body, {subtree: true, childList: true, attributes: true});
+"""
 
 
 @pytest.fixture
@@ -70,13 +79,9 @@ def test_the_demo_from_login_to_logout_on_a_phone(browser, demo):
     reads("#view", "Show an open palm")
     assert find("#view polygon").rect["height"] > 100
 
+    browser.execute_script(WATCH)
     click("#rig [value='Resident A']")
-    until(
-        lambda: (
-            find("#view img").get_property("naturalWidth") and find("#overlap").get_property("value") > 0.4
-        )
-    )
-    reads("#lock h1", "Unlocked")
+    until(lambda: browser.execute_script("return seen.frame && seen.overlap && seen.unlocked"))
     reads("#lock h1", "Locked")
 
     click("nav a[href='/enrol']")

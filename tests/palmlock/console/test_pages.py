@@ -103,7 +103,9 @@ def test_two_hands_are_joined_and_one_is_erased(owner, door):
     first, second = door.enrol_by_button(Hand(1)), door.enrol_by_button(Hand(1, left=True), admin=Hand(1))
     page = owner.submit(owner.open("/person", name=second), "/person/join", into=first)
     assert [person["hands"] for person in door.operations.people.list()] == [2]
-    owner.submit(page, "/person/remove-hand")
+    page = owner.submit(page, "/person/remove-hand")
+    (another,) = [link for link in page.links if link.startswith("/enrol?")]
+    assert owner.open(another).forms["/enrol/start"][1]["name"] == first
     assert [person["hands"] for person in door.operations.people.list()] == [1]
 
 
@@ -193,3 +195,12 @@ def test_backup_reset_and_restore(owner, door):
     assert "1 person added" in restore(backup, phrase)
     door.advance(21)
     assert name in [event.person for event in door.present(Hand(1)) if event.kind == "unlocked"]
+
+
+def test_a_backup_that_left_something_out_says_so(owner, door):
+    door.enrol_by_button(Hand(1))
+    door.site.store.database.run("UPDATE samples SET sealed = x'00'")
+    typed = dict.fromkeys(("passphrase", "again", "password"), PASSWORD)
+    download = owner.send(owner.open("/backup"), "/backup", **typed)
+    assert "WARNINGS" in download.headers["Content-Disposition"]
+    assert "About the backup" in owner.open("/backup").text

@@ -27,8 +27,9 @@ function replaceParts(html) {
 }
 
 async function refresh() {
-  const hand = leftHand.checked ? "left" : "right";
-  const response = await fetch(`${view.dataset.url}?hand=${hand}`, { signal: AbortSignal.timeout(5000) });
+  const url = new URL(view.dataset.url, location.href);
+  url.searchParams.set("hand", leftHand.checked ? "left" : "right");
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
   if (response.status === 401) location.assign("/login");
   const answer = await response.json();
   draw(answer.view);
