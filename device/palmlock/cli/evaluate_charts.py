@@ -36,7 +36,7 @@ def det_chart(curves: Mapping[str, Curve]) -> str:
 def distribution_chart(matcher: str, mated: np.ndarray, non_mated: np.ndarray) -> str:
     """Both histograms, each over its own peak and on a root scale so that the tails show."""
     edges = np.histogram_bin_edges(np.concatenate([mated, non_mated]), _BINS)
-    plot = _Plot(340, 200)
+    plot = _Plot(350, 190)
     shares = np.linspace(0, 1, 5)
     labels = (f"{score:.3g}" for score in edges[0] + shares * np.ptp(edges))
     plot.axes(zip(shares, labels, strict=True), "Score", [(0, "0"), (0.5, "25"), (1, "100")], "% of peak")

@@ -19,6 +19,7 @@ MAX_LIST_MIB = 8
 MAX_CELL = 1_000  # characters
 BANDS = ("ir", "visible")
 
+_COLUMNS = ("hand", "role", *BANDS)
 _HEADER_WITHIN = 50  # lines
 _SEPARATORS = ",;\t|"
 _ROLES = {"enroll": True, "enrol": True, "probe": False}
@@ -84,7 +85,7 @@ def _header(lines: list[str], source: Path) -> tuple[int, str, list[str]]:
                 next(csv.reader([line[:MAX_CELL]], delimiter=separator, skipinitialspace=True), [])
             )
             if "hand" in columns and set(BANDS) & set(columns):
-                if twice := [name for name in ("hand", "role", *BANDS) if columns.count(name) > 1]:
+                if twice := [name for name in _COLUMNS if columns.count(name) > 1]:
                     raise UserError(f"{source}, line {number + 1}: two columns are named {twice[0]}")
                 return number, separator, columns
     raise UserError(f"{source} has no header row: the columns must be named hand, role, ir and visible")
@@ -96,12 +97,10 @@ def _names(cells: list[str]) -> list[str]:
 
 def _entry(cells: list[str], columns: list[str], folder: Path) -> Entry:
     if any(cells[len(columns) :]):
-        raise ValueError(
-            f"it has more than the header's {len(columns)} cells; quote a name that holds a separator"
-        )
-    if any(len(cell) > MAX_CELL or "\0" in cell for cell in cells):
-        raise ValueError(f"a cell holds a NUL or more than {MAX_CELL:,} characters; is a quote left open?")
+        raise ValueError("it has more cells than the header; quote a name that holds a separator")
     row = dict(zip(columns, cells, strict=False))
+    if any(len(row[name]) > MAX_CELL or re.search("[\0\r\n]", row[name]) for name in row.keys() & _COLUMNS):
+        raise ValueError(f"a cell holds a line break, a NUL or over {MAX_CELL} characters: an open quote?")
     hand, role = unicodedata.normalize("NFC", row.get("hand", "")), row.get("role", "")
     names = {band: row[band] for band in BANDS if row.get(band)}
     if not names:

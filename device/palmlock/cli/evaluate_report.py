@@ -13,12 +13,12 @@ from palmlock.cli.evaluate_tables import Table, decision_table, matcher_table, o
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
-body { max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
+body { max-width: 84rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin: 2.2rem 0 .4rem }
 p { max-width: 52rem }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .35rem .55rem; text-align: right; vertical-align: top; border-bottom: 1px solid #8885 }
+th, td { padding: .35rem .45rem; text-align: right; vertical-align: top; border-bottom: 1px solid #8885 }
 th { vertical-align: bottom }
 td { white-space: nowrap }
 tr > :first-child { text-align: left }

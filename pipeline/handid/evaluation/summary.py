@@ -13,7 +13,7 @@ from handid.methods.base import FUSED
 from handid.retry import Reason
 
 FMR_POINTS = {"1%": 1e-2, "0.1%": 1e-3, "0.01%": 1e-4, "0": 0.0}
-FPIR_POINTS = {"10%": 1e-1, "1%": 1e-2, "0": 0.0}
+FPIR_POINTS = {"1%": 1e-2, "0": 0.0}
 
 Figures = dict[str, Any]
 

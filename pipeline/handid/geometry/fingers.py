@@ -8,6 +8,7 @@ from numba import njit
 from handid.sample import Outline
 
 WIDTHS_PER_FINGER = 100
+FEWEST_FINGERS = 3  # that the papers' methods compare
 STATIONS = np.linspace(0.15, 0.85, WIDTHS_PER_FINGER)  # where widths are taken, from base to tip
 
 _STRAIGHT_FROM, _STRAIGHT_TO = 0.35, 0.80  # of a side: past any ring, short of the tip's curve
@@ -47,8 +48,9 @@ class Fingers:
 
     @property
     def right_handed(self) -> bool:
-        """Whether a complete hand is a right one, seen from the palm's side."""
-        (up_x, up_y), (across_x, across_y) = self.tips[1] - self.bases[1], self.bases[0] - self.bases[3]
+        """Whether this is a right hand, seen from the palm's side. It takes two measured fingers."""
+        bases, tips = self.bases[self.measured], self.tips[self.measured]
+        (up_x, up_y), (across_x, across_y) = (tips - bases).sum(axis=0), bases[0] - bases[-1]
         return bool(up_x * across_y - up_y * across_x > 0)
 
 

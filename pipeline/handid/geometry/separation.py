@@ -33,8 +33,8 @@ class _Digit:
 
 
 def outline_by_opening(mask: np.ndarray) -> Outline:
-    """The landmarks of a mask that is nonzero on the hand. Raises Retry unless it shows four fingers."""
-    small, factor = reduced(cv2.compare(mask, 0, cv2.CMP_GT), _WORK_PIXELS)
+    """The landmarks of a uint8 mask that is nonzero on the hand. Raises Retry unless it shows four fingers."""
+    small, factor = reduced(cv2.threshold(mask, 0, 255, cv2.THRESH_BINARY)[1], _WORK_PIXELS)
     blobs = find_blobs((small > 127).view(np.uint8), most=1)
     if not blobs:
         raise Retry(Reason.NO_HAND)
@@ -46,13 +46,13 @@ def outline_by_opening(mask: np.ndarray) -> Outline:
 
     digits = _digits(fill(to_xy(blobs[0].boundary), (small.shape[1], small.shape[0])), contour, radius)
     if len(digits) < 4:
-        raise Retry(Reason.SPREAD_FINGERS if len(digits) > 1 else Reason.NO_HAND)
+        raise Retry(Reason.SPREAD_FINGERS if digits else Reason.NO_HAND)
     named = _from_thumb_to_little(digits, contour)
     tips = contour[[digit.tip for digit in named]]
     valleys = np.array([_valley(contour, *pair) for pair in pairwise(named)])
     thumb = np.array([tips[0], valleys[0]]) if len(named) == 5 else np.full(2, complex(np.nan, np.nan))
-    points = (to_xy(enlarged(part, factor)) for part in (contour, valleys[-3:], tips[-4:], thumb))
-    return Outline(*points, frame_size=(mask.shape[1], mask.shape[0]))  # type: ignore[misc]
+    xy = to_xy(enlarged(np.concatenate([valleys[-3:], tips[-4:], thumb, contour]), factor))
+    return Outline(xy[9:], xy[:3], xy[3:7], xy[7:9], (mask.shape[1], mask.shape[0]))
 
 
 def _digits(hand: np.ndarray, contour: np.ndarray, radius: float) -> list[_Digit]:

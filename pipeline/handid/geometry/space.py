@@ -1,6 +1,7 @@
 """Enrolled shape descriptors, under a metric that discounts what changes between captures of one hand."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,14 +25,16 @@ class ShapeSpace:
     cohort: np.ndarray  # (M, D)
 
     @classmethod
-    def fit(cls, hands: Mapping[str, np.ndarray], cohort: np.ndarray, noise: float) -> "ShapeSpace":
-        """From at least one hand's (samples, D) descriptors and the cohort's (hands, poses, D).
+    def fit(
+        cls, described: np.ndarray, owners: Sequence[str], cohort: np.ndarray, noise: float
+    ) -> "ShapeSpace":
+        """From (N, D) descriptors, less any with a NaN, and the cohort's (hands, poses, D).
 
         `noise` is the deviation of one component on real hands, which the cohort's outlines lack.
         """
-        keys = sorted(hands)
-        counts = np.array([len(hands[key]) for key in keys])
-        enrolled, others = np.vstack([hands[key] for key in keys]), np.vstack(list(cohort))
+        whole = sorted(np.flatnonzero(np.isfinite(described).all(axis=1)).tolist(), key=owners.__getitem__)
+        sizes = Counter(owners[at] for at in whole)
+        enrolled, counts, others = described[whole], np.array(list(sizes.values())), np.vstack(list(cohort))
         scatter, freedom = _scatter(others, np.full(*cohort.shape[:2]))
         prior = scatter / freedom + noise**2 * np.eye(len(scatter))
         scatter, freedom = _scatter(enrolled, counts)
@@ -40,7 +43,7 @@ class ShapeSpace:
         # The unit is the spread of the cohort's hands, so that a distance means the same in every gallery.
         whitening /= np.sqrt((cohort.mean(axis=1) @ whitening).var(axis=0).sum())
         ends = counts.cumsum().tolist()
-        rows = {key: slice(end - len(hands[key]), end) for key, end in zip(keys, ends, strict=True)}
+        rows = {key: slice(end - sizes[key], end) for key, end in zip(sizes, ends, strict=True)}
         return cls(whitening, enrolled @ whitening, rows, others @ whitening)
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from handid.geometry.cohort import cohort
 from handid.geometry.descriptors import dct_descriptor
+from handid.geometry.fingers import FEWEST_FINGERS
 from handid.geometry.lssvm import Verifier, train
 from handid.geometry.space import ShapeSpace, squared_distances
 
-_FEWEST_FINGERS = 3
 _NEGATIVES = 120  # only the nearest bear on the boundary, and a bound keeps training flat in gallery size
 _NOISE = 0.02
 
@@ -35,7 +35,7 @@ class Verifiers:
 
     def add(self, key: str, samples: list[np.ndarray]) -> None:
         shown = max(map(_shown, samples), key=len)
-        if len(shown) >= _FEWEST_FINGERS:
+        if len(shown) >= FEWEST_FINGERS:
             self._widths[key], self._shown[key] = np.array(samples), shown
             self._spaces, self._verifiers = {}, {}
 
@@ -49,7 +49,7 @@ class Verifiers:
         scores, points, seen = {}, {}, _shown(widths)
         for key in keys:
             shown = tuple(finger for finger in self._shown.get(key, ()) if finger in seen)
-            if len(shown) >= _FEWEST_FINGERS:
+            if len(shown) >= FEWEST_FINGERS:
                 if shown not in points:
                     points[shown] = dct_descriptor(widths[list(shown)]) @ self._space(shown).whitening
                 verifier = self._verifier(shown, key)
@@ -59,7 +59,8 @@ class Verifiers:
 
     def training_scores(self, keys: list[str]) -> tuple[list[float], list[float]]:
         """Held-out outputs for these hands' own samples, and for a few of the others' each."""
-        genuine, impostor = [], []
+        genuine: list[float] = []
+        impostor: list[float] = []
         for key in filter(self._shown.__contains__, keys):
             own, others = self._verifier(self._shown[key], key).held_out
             genuine += own.tolist() if len(own) > 1 else []
@@ -68,13 +69,10 @@ class Verifiers:
 
     def _space(self, shown: Shown) -> ShapeSpace:
         if shown not in self._spaces:
-            hands = {}
-            for key, widths in self._widths.items():
-                described = dct_descriptor(widths[:, list(shown)])
-                if (whole := np.isfinite(described[:, 0])).any():
-                    hands[key] = described[whole]
+            described = dct_descriptor(np.vstack(list(self._widths.values()))[:, list(shown)])
+            owners = [key for key, samples in self._widths.items() for _ in samples]
             others = np.array([[fingers.widths[list(shown)] for fingers in poses] for poses in cohort()])
-            self._spaces[shown] = ShapeSpace.fit(hands, dct_descriptor(others), _NOISE)
+            self._spaces[shown] = ShapeSpace.fit(described, owners, dct_descriptor(others), _NOISE)
         return self._spaces[shown]
 
     def _verifier(self, shown: Shown, key: str) -> Verifier:

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from handid.decision import Decision, Refusal
-from handid.geometry.cohort import cohort
 from handid.geometry.descriptors import BANDS_PER_FINGER, width_profile
 from handid.geometry.edges import sharpened
-from handid.geometry.fingers import Fingers, measure_fingers
-from handid.geometry.neighbours import vote
+from handid.geometry.fingers import FEWEST_FINGERS, Fingers, measure_fingers
+from handid.geometry.neighbours import NEIGHBOURS, Neighbours, vote
 from handid.geometry.separation import outline_by_opening
-from handid.geometry.space import ShapeSpace, squared_distances
 from handid.locate.aggregation import segment_by_aggregation
 from handid.methods.base import FUSED, Attempt
 from handid.retry import Reason, Retry
@@ -21,12 +19,12 @@ from handid.sample import Sample
 if TYPE_CHECKING:
     from handid.locate.offset import CameraOffset
 
-# The distance at which about one comparison in 1,000 with a stranger's hand passes, as in the paper.
-DISTANCE_LIMIT = 0.95
+# On real hands, about one comparison in 1,000 with a stranger's passes this, as in the paper.
+DISTANCE_LIMIT = 0.78
 
-_UNLIKE = 10.0  # added between a left and a right hand, and the distance where there is no shape
-_SHAPE_NOISE = 0.003
-_CODE = np.dtype([("right_handed", "?"), ("descriptor", "<f4", 4 * BANDS_PER_FINGER)])
+_ROOM, _LEAST_LIMIT = 2.0, 0.45  # a hand's own limit, in distances between its farthest two samples
+_UNLIKE = 5.0  # the greatest distance: that of a left hand from a right, or where there is no shape
+_CODE = np.dtype([("right_handed", "?"), ("profile", "<f4", (4, BANDS_PER_FINGER))])
 
 
 class MobileMethod:
@@ -35,8 +33,8 @@ class MobileMethod:
     coder = "mobile-1"
 
     def __init__(self) -> None:
-        self._hands: dict[str, np.ndarray] = {}  # each measured sample, as a _CODE
-        self._space: ShapeSpace | None = None  # fitted when first needed after a change
+        self._hands: dict[str, bytes] = {}  # a _CODE for each measured sample
+        self._neighbours: Neighbours | None = None  # fitted when first needed after a change
 
     @staticmethod
     def extract(
@@ -45,22 +43,22 @@ class MobileMethod:
         frame = ir if visible is None else visible
         assert frame is not None
         outline = sharpened(outline_by_opening(segment_by_aggregation(frame)), frame)
-        if not measure_fingers(outline).complete:
+        if measure_fingers(outline).measured.sum() < FEWEST_FINGERS:
             margin = np.minimum(outline.tips, outline.frame_size - outline.tips).min()
             raise Retry(Reason.CENTRE if margin < 0.02 * max(outline.frame_size) else Reason.SPREAD_FINGERS)
         return Sample({}, outline)
 
     def encode(self, sample: Sample) -> bytes:
-        """Empty for a sample that does not show all four fingers."""
-        fingers = _whole_fingers(sample)
-        return np.array((fingers.right_handed, _descriptor(fingers)), _CODE).tobytes() if fingers else b""
+        """Empty for a sample that shows too few fingers."""
+        fingers = _enough_fingers(sample)
+        return np.array((fingers.right_handed, width_profile(fingers)), _CODE).tobytes() if fingers else b""
 
     def add(self, key: str, codes: Sequence[bytes]) -> None:
-        self._hands[key], self._space = np.frombuffer(b"".join(codes), _CODE), None
+        self._hands[key], self._neighbours = b"".join(codes), None
 
     def remove(self, key: str) -> None:
         del self._hands[key]
-        self._space = None
+        self._neighbours = None
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
         """Minus the distance to each hand's nearest sample."""
@@ -71,33 +69,40 @@ class MobileMethod:
         return {FUSED: {key: -distance for key, distance in nearest.items()}}
 
     def decide(self, sample: Sample, attempt: Attempt) -> Decision:
-        """Shape cannot reach a door's chance, so the limit is a fixed distance."""
+        """Shape cannot reach a door's chance, so the limit is a distance."""
         distances, owners = self._distances(sample)
         key = vote(distances, owners, DISTANCE_LIMIT)
-        nearest = min(
-            (d for d, owner in zip(distances, owners, strict=True) if key in (None, owner)), default=_UNLIKE
-        )
-        return Decision(key, Refusal.NO_MATCH if key is None else None, -float(nearest), -DISTANCE_LIMIT)
+        if key is None:
+            return Decision(None, Refusal.NO_MATCH, -float(distances.min(initial=_UNLIKE)), -DISTANCE_LIMIT)
+        own = np.array(owners) == key
+        nearest, limit = float(distances[own].min()), self._limit(key, own)
+        if nearest > limit:
+            return Decision(None, Refusal.NO_MATCH, -nearest, -limit)
+        return Decision(key, None, -nearest, -limit)
 
-    def _distances(self, sample: Sample) -> tuple[np.ndarray, list[str]]:
+    def _limit(self, key: str, own: np.ndarray) -> float:
+        """Captures that repeat closely bring strangers closer too, and need less room."""
+        assert self._neighbours is not None
+        profiles = np.frombuffer(self._hands[key], _CODE)["profile"]
+        if len(profiles) < NEIGHBOURS:
+            return DISTANCE_LIMIT
+        spread = max(self._neighbours.distances(profile)[own].max() for profile in profiles)
+        return float(np.clip(_ROOM * spread, _LEAST_LIMIT, DISTANCE_LIMIT))
+
+    def _distances(self, sample: Sample) -> tuple[np.ndarray, Sequence[str]]:
         """To every enrolled sample, and whose each is."""
-        fingers = _whole_fingers(sample)
-        hands = {key: codes["descriptor"].astype(float) for key, codes in self._hands.items() if len(codes)}
-        if not fingers or not hands:
+        fingers = _enough_fingers(sample)
+        codes = np.frombuffer(b"".join(self._hands.values()), _CODE)
+        if not fingers or not len(codes):
             return np.empty(0), []
-        if self._space is None:
-            others = np.array([[_descriptor(pose) for pose in poses] for poses in cohort()])
-            self._space = ShapeSpace.fit(hands, others, _SHAPE_NOISE)
-        owners = [key for key in self._space.rows for _ in hands[key]]
-        sides = np.concatenate([self._hands[key]["right_handed"] for key in self._space.rows])
-        squares = squared_distances(_descriptor(fingers)[None] @ self._space.whitening, self._space.points)[0]
-        return np.sqrt(squares) + _UNLIKE * (sides != fingers.right_handed), owners
+        if self._neighbours is None:
+            owners = [key for key, own in self._hands.items() for _ in range(len(own) // _CODE.itemsize)]
+            self._neighbours = Neighbours(codes["profile"].astype(float), owners)
+        distances = np.minimum(self._neighbours.distances(width_profile(fingers)), _UNLIKE)
+        same_side = codes["right_handed"] == fingers.right_handed
+        return np.where(same_side, distances, _UNLIKE), self._neighbours.owners
 
 
-def _descriptor(fingers: Fingers) -> np.ndarray:
-    return width_profile(fingers).ravel()
-
-
-def _whole_fingers(sample: Sample) -> Fingers | None:
+def _enough_fingers(sample: Sample) -> Fingers | None:
     fingers = measure_fingers(sample.outline) if sample.outline else None
-    return fingers if fingers and fingers.complete else None
+    return fingers if fingers and fingers.measured.sum() >= FEWEST_FINGERS else None

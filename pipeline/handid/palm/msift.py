@@ -93,7 +93,7 @@ def _displacements(
             for k in range(DESCRIPTOR_SIZE):
                 gap = np.int32(descriptors[i, k]) - np.int32(other_descriptors[j, k])
                 distance = np.int32(distance + gap * gap)
-            entry = np.int64(distance) << 16 | np.int64(j)
+            entry = int(np.int64(distance) << 16 | np.int64(j))
             best, second = min(best, entry), min(second, max(best, entry))
         if candidates > 1 and _RATIO * (best >> 16) < second >> 16:
             steps[found, 0] = other_places[best & 0xFFFF, 0] - x
