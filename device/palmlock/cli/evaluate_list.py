@@ -100,7 +100,7 @@ def _entry(cells: list[str], columns: list[str], folder: Path) -> Entry:
         raise ValueError("it has more cells than the header; quote a name that holds a separator")
     row = dict(zip(columns, cells, strict=False))
     if any(len(row[name]) > MAX_CELL or re.search("[\0\r\n]", row[name]) for name in row.keys() & _COLUMNS):
-        raise ValueError(f"a cell holds a line break, a NUL or over {MAX_CELL} characters: an open quote?")
+        raise ValueError(f"a cell holds a line break, a NUL or over {MAX_CELL} characters")
     hand, role = unicodedata.normalize("NFC", row.get("hand", "")), row.get("role", "")
     names = {band: row[band] for band in BANDS if row.get(band)}
     if not names:

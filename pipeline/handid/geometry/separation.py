@@ -33,7 +33,7 @@ class _Digit:
 
 
 def outline_by_opening(mask: np.ndarray) -> Outline:
-    """The landmarks of a uint8 mask that is nonzero on the hand. Raises Retry unless it shows four fingers."""
+    """The landmarks of a uint8 mask, nonzero on the hand. Raises Retry unless it shows four fingers."""
     small, factor = reduced(cv2.threshold(mask, 0, 255, cv2.THRESH_BINARY)[1], _WORK_PIXELS)
     blobs = find_blobs((small > 127).view(np.uint8), most=1)
     if not blobs:
@@ -46,7 +46,8 @@ def outline_by_opening(mask: np.ndarray) -> Outline:
 
     digits = _digits(fill(to_xy(blobs[0].boundary), (small.shape[1], small.shape[0])), contour, radius)
     if len(digits) < 4:
-        raise Retry(Reason.SPREAD_FINGERS if digits else Reason.NO_HAND)
+        # Fingers that touch leave slits between them.
+        raise Retry(Reason.SPREAD_FINGERS if digits or blobs[0].holes else Reason.NO_HAND)
     named = _from_thumb_to_little(digits, contour)
     tips = contour[[digit.tip for digit in named]]
     valleys = np.array([_valley(contour, *pair) for pair in pairwise(named)])

@@ -6,7 +6,7 @@ import pytest
 import handid
 from handid import Gallery, Reason, Refusal, Retry
 from handid.methods.mobile import DISTANCE_LIMIT
-from handid.synthetic import Conditions, Hand, Pose, render
+from handid.synthetic import Hand, Pose, render
 from support.hands import cut, frames, gallery_of, whole
 
 
@@ -32,9 +32,14 @@ def test_rotation_and_distance_do_not_matter():
     assert phone().identify(read(render(Hand(1), Pose(distance=330, rotation=110)).visible)).key == "hand 1"
 
 
-def test_it_measures_a_hand_on_clutter():
-    frame = render(Hand(1), Pose(distance=300), Conditions(clutter=True), seed=1).visible
-    scores = phone().scores(read(frame))
+def test_it_measures_a_hand_on_a_textured_background():
+    grass = np.random.default_rng(0).uniform(0.5, 1.5, (120, 160, 1)).repeat(4, 0).repeat(4, 1) * (
+        60,
+        150,
+        70,
+    )
+    cover = frames(1, 5).truth["visible"].cover[..., None]
+    scores = phone().scores(read((cover * frames(1, 5).visible + (1 - cover) * grass).astype(np.uint8)))
     assert scores["hand 1"] > max(scores["hand 2"], -DISTANCE_LIMIT)
 
 
