@@ -166,7 +166,7 @@ def test_a_presentation_takes_five_frames_and_no_more(door):
         (lambda: handid.Gallery(stranger_chance=0.5), ValueError, "stranger_chance"),
         (lambda: handid.Gallery(stranger_chance=math.nan), ValueError, "stranger_chance"),
         (lambda: handid.Gallery().add("key", []), ValueError, "1 to 64 samples"),
-        (lambda: handid.Gallery().add_encoded("key", [b"\x01" * 5369]), ValueError, "no known band"),
+        (lambda: handid.Gallery().add_encoded("key", [b"\x01" * 5113]), ValueError, "no known band"),
         (lambda: handid.Gallery().identify(frames(1).ir), TypeError, "expected a sample"),
     ],
 )

@@ -6,12 +6,12 @@ from handid.palm.bits import LANES
 from handid.palm.compare import AS_CUT, POSES, compare
 from handid.palm.elastic import TEMPLATE_WORDS, as_template, first_looks, second_look
 from handid.palm.lines import Lines
-from handid.palm.shortlist import SKETCH_WORDS, as_sketch, rough_scores
+from handid.palm.shortlist import FAR, NEAR, SKETCH_WORDS, as_sketch, rough_scores
 
-CODE_WORDS = TEMPLATE_WORDS + 2 * SKETCH_WORDS
+CODE_WORDS = TEMPLATE_WORDS + SKETCH_WORDS
 
 _GROWTH = 1.5
-_SHORTLIST = 24  # rows, besides room for every sample of one hand
+_NEAR_LIST, _FAR_LIST = 16, 40  # rows, besides room for every sample of one hand
 _CLEAR = 7.0  # a first look that needs no search of poses
 _RIVAL = 3.5  # beside a clear match, a first look that could still turn into another
 _POSED, _BENT = 12, 3  # rows that are tried in every pose, and of those, rows that get a second look
@@ -19,7 +19,7 @@ _POSED, _BENT = 12, 3  # rows that are tried in every pose, and of those, rows t
 
 def encode(lines: Lines) -> np.ndarray:
     """What the index keeps of a palm: CODE_WORDS uint64."""
-    return np.concatenate([as_template(lines.code), as_sketch(lines.coarse).ravel()])
+    return np.concatenate([as_template(lines.code), as_sketch(lines.coarse)])
 
 
 class PalmIndex:
@@ -30,7 +30,7 @@ class PalmIndex:
         self._rows: dict[str, list[int]] = {}
         self._most_rows = 0
         self._templates = np.zeros((LANES, TEMPLATE_WORDS), np.uint64)
-        self._sketches = np.zeros((2, 1, SKETCH_WORDS, LANES), np.uint64)
+        self._sketches = np.zeros((1, SKETCH_WORDS, LANES), np.uint64)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -42,10 +42,10 @@ class PalmIndex:
         row = len(self._keys)
         if row == len(self._templates):
             groups = int(_GROWTH * row / LANES) + 1
-            self._templates = _grown(self._templates, 0, groups * LANES)
-            self._sketches = _grown(self._sketches, 1, groups)
+            self._templates = _grown(self._templates, groups * LANES)
+            self._sketches = _grown(self._sketches, groups)
         self._templates[row] = code[:TEMPLATE_WORDS]
-        self._sketch(row)[:] = code[TEMPLATE_WORDS:].reshape(2, SKETCH_WORDS)
+        self._sketch(row)[:] = code[TEMPLATE_WORDS:]
         self._keys.append(key)
         self._rows.setdefault(key, []).append(row)
         self._most_rows = max(self._most_rows, len(self._rows[key]))
@@ -65,18 +65,31 @@ class PalmIndex:
         """Each key's best score. With a shortlist, keys that are plainly unlike the probe are left out."""
         if not self._keys:
             return {}
-        rows, length = np.arange(len(self._keys)), _SHORTLIST + self._most_rows
-        if shortlist and len(rows) > length:
-            rows = np.argpartition(rough_scores(probe.coarse, self._sketches, len(rows)), -length)[-length:]
-        return self._search(probe, rows)
+        if not shortlist or len(self._keys) <= _FAR_LIST + self._most_rows:
+            return self._best(probe, *self._ranked(probe, np.arange(len(self._keys))))
+        rows, scores = self._ranked(probe, self._shortlist(probe, NEAR, _NEAR_LIST))
+        if scores[0] < _CLEAR:
+            rows, scores = self._ranked(
+                probe, np.union1d(rows[:_POSED], self._shortlist(probe, FAR, _FAR_LIST))
+            )
+        return self._best(probe, rows, scores)
 
     def score(self, probe: Lines, key: str) -> float:
-        return self._search(probe, np.array(self._rows[key]))[key]
+        return self._best(probe, *self._ranked(probe, np.array(self._rows[key])))[key]
 
-    def _search(self, probe: Lines, rows: np.ndarray) -> dict[str, float]:
+    def _shortlist(self, probe: Lines, shifts: np.ndarray, length: int) -> np.ndarray:
+        length += self._most_rows
+        return np.argpartition(rough_scores(probe.coarse, shifts, self._sketches, len(self)), -length)[
+            -length:
+        ]
+
+    def _ranked(self, probe: Lines, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = first_looks(probe.code, AS_CUT, self._templates, rows)[0]
         order = np.argsort(-scores)
-        rows, scores = rows[order], scores[order]
+        return rows[order], scores[order]
+
+    def _best(self, probe: Lines, rows: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+        """Each key's best first look, raised by a second look where that could matter."""
         best: dict[str, float] = {}
         clear = scores[0] >= _CLEAR
         for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
@@ -93,10 +106,10 @@ class PalmIndex:
         return best
 
     def _sketch(self, row: int) -> np.ndarray:
-        return self._sketches[:, row // LANES, :, row % LANES]
+        return self._sketches[row // LANES, :, row % LANES]
 
 
-def _grown(array: np.ndarray, axis: int, length: int) -> np.ndarray:
-    grown = np.zeros((*array.shape[:axis], length, *array.shape[axis + 1 :]), array.dtype)
-    grown[tuple(map(slice, array.shape))] = array
+def _grown(array: np.ndarray, length: int) -> np.ndarray:
+    grown = np.zeros((length, *array.shape[1:]), array.dtype)  # costs no memory until it is written
+    grown[: len(array)] = array
     return grown

@@ -9,7 +9,7 @@ from handid.palm.lines import COARSE_CELLS
 _QUARTERS = 4  # of the palm's middle; each finds its own best shift
 SKETCH_WORDS = _QUARTERS * WORDS
 _MARGIN = (COARSE_CELLS - 2 * WORDS) // 2
-_REACH = 2  # coarse cells, across and down together
+_CHUNK = 16  # groups of templates at a time: enough for vector loops, few enough to stay in the first cache
 
 
 def _quarter_cells(reach: int) -> np.ndarray:
@@ -26,36 +26,36 @@ def _quarter_cells(reach: int) -> np.ndarray:
     )
 
 
-_UNSHIFTED = _quarter_cells(0).transpose(2, 0, 1, 3, 4).reshape(2, -1)
-_SHIFTED = _quarter_cells(_REACH).reshape(_QUARTERS, -1)
+NEAR, FAR = _quarter_cells(2), _quarter_cells(_MARGIN)  # for a level hand, and for a tilted one
+_SIGNS = _quarter_cells(0)[:, 0, 0].ravel()
 
 
 def as_sketch(coarse: np.ndarray) -> np.ndarray:
-    """A coarse code laid out as a template: (2, SKETCH_WORDS) uint64."""
-    return coarse.take(_UNSHIFTED).view(np.uint64)
+    """A coarse code's signs laid out as a template: SKETCH_WORDS uint64."""
+    return coarse.take(_SIGNS).view(np.uint64)
 
 
-def rough_scores(coarse: np.ndarray, sketches: np.ndarray, count: int) -> np.ndarray:
-    """Compare a probe with `count` templates. `sketches` is (2, groups, SKETCH_WORDS, LANES) uint64."""
-    groups = -(-count // LANES)
-    return _rough_scores(coarse.take(_SHIFTED).view(np.uint64), sketches.reshape(2, -1), groups)[:count]
+def rough_scores(coarse: np.ndarray, shifts: np.ndarray, sketches: np.ndarray, count: int) -> np.ndarray:
+    """Compare a probe with `count` templates. `sketches` is (groups, SKETCH_WORDS, LANES) uint64."""
+    shifted = coarse.take(shifts).reshape(*shifts.shape[:3], -1)
+    strong = np.unpackbits(shifted[:, :, 1], axis=2).sum(axis=2, dtype=np.int16)
+    return _rough_scores(shifted.view(np.uint64), strong, sketches.ravel(), -(-count // LANES))[:count]
 
 
 @njit(cache=True, nogil=True)
-def _rough_scores(shifted: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
-    chunk = 8  # groups at a time: long enough for vector loops, short enough to stay in the first cache
-    scores = np.zeros((groups + chunk) * LANES, np.int16)
-    gains, best = np.zeros(chunk * LANES, np.int16), np.zeros(chunk * LANES, np.int16)
-    words = shifted.shape[1]
-    for start in range(0, groups, chunk):
+def _rough_scores(shifted: np.ndarray, strong: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
+    scores = np.zeros((groups + _CHUNK) * LANES, np.int16)
+    gains, best = np.zeros(_CHUNK * LANES, np.int16), np.zeros(_CHUNK * LANES, np.int16)
+    for start in range(0, groups, _CHUNK):
         for quarter in range(_QUARTERS):
             best[:] = 0
-            for first in range(quarter * words, (quarter + 1) * words, 2 * WORDS):
-                for n in range(min(chunk, groups - start)):
+            for shift in range(strong.shape[1]):
+                first, counted = (quarter * strong.shape[1] + shift) * 2 * WORDS, strong[quarter, shift]
+                for n in range(min(_CHUNK, groups - start)):
                     at = ((start + n) * SKETCH_WORDS + quarter * WORDS) * LANES
                     agreement(sketches, at, LANES, shifted, first, gains, n * LANES)
                 for lane in range(len(best)):
-                    best[lane] = max(best[lane], gains[lane])
+                    best[lane] = max(best[lane], np.int16(gains[lane] + counted))
             for lane in range(len(best)):
                 scores[start * LANES + lane] += best[lane]
     return scores

@@ -1,11 +1,13 @@
 from functools import cache
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handid.palm.compare import SAME_HAND, lines_of
 from handid.palm.index import PalmIndex, encode
+from handid.palm.lines import Lines
 from support.hands import cut
 
 
@@ -45,7 +47,7 @@ def test_the_shortlist_keeps_the_right_hand_wherever_it_lies(row):
     for n in range(300):
         index.add(str(n), code(0, 0) if n == row else code(1 + n % 23, 0))
     assert matches(index, 0) == [str(row)]
-    assert len(index.search(lines(0, 3))) < 30
+    assert len(index.search(lines(0, 3))) < 60
     assert len(index.search(lines(0, 3), shortlist=False)) == 300
 
 
@@ -58,3 +60,13 @@ def test_one_hand_with_many_samples_cannot_crowd_out_a_rival():
         index.add(str(seed), code(seed, 1))
     index.add("second", code(0, 1))
     assert matches(index, 0) == ["first", "second"]
+
+
+def test_a_palm_that_lies_far_off_its_place_is_found_in_a_large_index():
+    index = PalmIndex()
+    for n in range(300):
+        index.add(str(n), code(1 + n % 23, n % 2))
+    index.add("own", code(0, 0))
+    level = lines(0, 3)
+    aside = Lines.of_detail(*(np.roll(part, -14, axis=0) for part in (level.detail, level.inside)))
+    assert index.search(aside)["own"] > 2 * SAME_HAND
