@@ -114,7 +114,7 @@ def _entry(cells: list[str], columns: list[str], folder: Path) -> Entry:
 
 
 def _folder_entries(root: Path, band: str) -> Iterator[Entry]:
-    """A hand's folder holds images of one band, or subfolders ir and visible whose images pair up in order."""
+    """A hand's folder holds images of one band, or subfolders ir and visible that pair up in order."""
     for hand in filter(Path.is_dir, _children(root)):
         folders = {path.name.casefold(): path for path in _children(hand) if path.is_dir()}
         places = {name: folders[name] for name in BANDS if name in folders} or {band: hand}

@@ -5,7 +5,6 @@ import pytest
 
 import handid
 from handid import Gallery, Reason, Refusal, Retry
-from handid.methods.mobile import DISTANCE_LIMIT
 from handid.synthetic import Hand, Pose, render
 from support.hands import cut, frames, gallery_of, whole
 
@@ -40,7 +39,7 @@ def test_it_measures_a_hand_on_a_textured_background():
     )
     cover = frames(1, 5).truth["visible"].cover[..., None]
     scores = phone().scores(read((cover * frames(1, 5).visible + (1 - cover) * grass).astype(np.uint8)))
-    assert scores["hand 1"] > max(scores["hand 2"], -DISTANCE_LIMIT)
+    assert -scores["hand 1"] < 0.7 * -scores["hand 2"]
 
 
 def test_a_left_hand_is_not_its_right():
