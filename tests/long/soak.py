@@ -5,6 +5,7 @@ It stops at the first broken rule, and exits 1 if memory, threads, file handles 
 """
 
 import argparse
+import ctypes
 import gc
 import logging
 import os
@@ -189,6 +190,8 @@ class Soak:
     def footprint(self):
         time.sleep(0.5)  # the last callers' threads end in real time
         gc.collect()
+        # A restart here is new threads in the same process, and glibc keeps what the old ones freed.
+        ctypes.CDLL(None).malloc_trim(0)
         store = self.door.site.store
         return {
             "memory, MB": int(Path("/proc/self/statm").read_text().split()[1])
