@@ -18,6 +18,7 @@ _NARROWEST = 64  # px; fingers need this much of a frame
 _SEEDS = 5
 _ALIKE = 0.6  # intersection over union of two seeds that would give the same region
 _OPEN_HAND_MERIT = 3.0
+_BULKIEST = 18.0  # area in squares of L; more than a hand and arm means that something has stuck to them
 _RAGGED = 13.0  # perimeter over the root of the area; an open hand has about 10
 
 
@@ -108,11 +109,9 @@ def _fingers_shown(mask: np.ndarray) -> float:
         outline = outline_of_mask(mask)
     except Retry:
         return 0.0
-    return float(
-        np.mean(
-            [*np.isfinite([*outline.tips[:, 0], outline.thumb[0, 0]]), *measure_fingers(outline).measured]
-        )
-    )
+    parts = [*np.isfinite([*outline.tips[:, 0], outline.thumb[0, 0]]), *measure_fingers(outline).measured]
+    bulk = cv2.countNonZero(mask) / np.sum((outline.valleys[0] - outline.valleys[2]) ** 2)
+    return float(np.mean(parts) * min(1, _BULKIEST / bulk))
 
 
 def _across_rings(hand: np.ndarray, loose: np.ndarray) -> np.ndarray:
