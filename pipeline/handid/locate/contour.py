@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from handid.locate.plane import to_complex, to_xy
+from handid.locate.plane import to_complex
 
 MIN_PALM_RADIUS = 7.0  # px; fingers of a smaller hand are under 3 px wide
 MAX_HOLES = 12
@@ -59,12 +59,6 @@ def evenly_spaced(loop: np.ndarray, step: float) -> np.ndarray:
     along = np.concatenate(([0], np.abs(smooth[1:] - smooth[:-1]).cumsum()))
     count = max(4, round(along[-1] / step))
     return np.interp(np.arange(count) * (along[-1] / count), along, smooth)
-
-
-def largest_contour(mask: np.ndarray) -> np.ndarray | None:
-    """The largest region's boundary as (N, 2) float32, 1 px apart, clockwise on screen."""
-    blobs = find_blobs((mask > 0).view(np.uint8), most=1)
-    return to_xy(evenly_spaced(blobs[0].boundary, 1.0)) if blobs else None
 
 
 def fill(contour: np.ndarray, size: tuple[int, int]) -> np.ndarray:

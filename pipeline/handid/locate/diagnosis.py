@@ -15,12 +15,15 @@ from handid.locate.search import Search
 from handid.locate.webs import find_web
 from handid.retry import Reason
 
-_FILLS_THE_VIEW = 0.33  # palm radius, as a share of the frame's shorter side
+# Palm radii, as shares of the frame's shorter side.
+_FILLS_THE_VIEW = 0.33
+_HIDES_THE_SCENE = 0.43
 _NEAR_THE_LIGHTS = 0.18
 _COMPASS = np.exp(2j * np.pi * np.arange(24) / 24)
 _NARROW = np.radians(50)
 _PLAIN_REGIONS = 3  # later masks carve fingers out of anything
 _MOST_NOTCHES = 6
+_VISIBLE_WEB = 3.0
 # Levels of log brightness.
 _SHARP_OUTLINE = 30
 _SKIN = 12  # roughness, at most
@@ -49,11 +52,12 @@ def _advice_for_plain_shape(log: np.ndarray, blob: Blob, gaps: Gaps) -> Reason |
     alone = cv2.contourArea(to_xy(blob.boundary)) > cv2.countNonZero(blob.mask) / 2
     if not alone or _outline_contrast(log, blob) < _SHARP_OUTLINE:
         return None
-    digit, narrow = _digit(blob), gaps.bottoms[gaps.openings < _NARROW]
-    if digit is None and len(narrow) < 2:
+    if blob.radius > _HIDES_THE_SCENE * min(log.shape) and _glows(log, blob):
+        return Reason.FARTHER
+    digit, finger_width = _digit(blob), _finger_width(gaps)
+    if digit is None and not finger_width:
         return None
-    # When little of the palm is in view, the spacing of the gaps tells its size.
-    radius = max(blob.radius, 1.5 * abs(narrow[0] - narrow[1])) if digit is None else blob.radius
+    radius = max(blob.radius, 1.5 * finger_width)  # little of the palm may be in view
     if not look_up(log, blob.centre + 1.6 * radius * _COMPASS)[1].all():
         return off_frame(blob.radius, log.shape)
     return Reason.SPREAD_FINGERS if digit is not None and _has_closed_fingers(blob, digit) else None
@@ -64,19 +68,24 @@ def _advice_for_glowing_palm(log: np.ndarray, regions: list[tuple[Blob, Gaps]]) 
     glow = regions[0][0]
     if glow.radius < _NEAR_THE_LIGHTS * min(log.shape) or _roughness(log, glow) > _GLOWING_SKIN:
         return None
-    if int(look_up(log, np.array(glow.centre))[0]) - cv2.mean(log, ~glow.mask)[0] < _GLOW:
+    regions = [(blob, gaps) for blob, gaps in regions if abs(blob.centre - glow.centre) < glow.radius]
+    if not (_glows(log, glow) and any(_gap_leaves_the_frame(log, *region) for region in regions)):
         return None
-    for blob, gaps in regions:
-        outward = (gaps.bottoms - blob.centre) * gaps.directions.conj() / blob.radius
-        leaves = ~look_up(log, gaps.bottoms + gaps.directions * 1.2 * blob.radius)[1]
-        likely = leaves & (outward.real > 0.5) & (np.abs(outward) < 2.2) & (gaps.openings < _NARROW)
-        for gap in zip(gaps.bottoms[likely], gaps.directions[likely], strict=True):
-            if abs(blob.centre - glow.centre) < glow.radius and find_web(log, *gap, blob.radius).clarity > 3:
-                smooth = (
-                    other for other, _ in regions[:_PLAIN_REGIONS] if _roughness(log, other) <= _GLOWING_SKIN
-                )
-                return off_frame(max(other.radius for other in smooth), log.shape)
-    return None
+    return off_frame(
+        max(blob.radius for blob, _ in regions if _roughness(log, blob) <= _GLOWING_SKIN), log.shape
+    )
+
+
+def _glows(log: np.ndarray, blob: Blob) -> bool:
+    return int(look_up(log, np.array(blob.centre))[0]) - cv2.mean(log, ~blob.mask)[0] > _GLOW
+
+
+def _gap_leaves_the_frame(log: np.ndarray, blob: Blob, gaps: Gaps) -> bool:
+    outward = (gaps.bottoms - blob.centre) * gaps.directions.conj() / blob.radius
+    leaves = ~look_up(log, gaps.bottoms + gaps.directions * 1.2 * blob.radius)[1]
+    likely = leaves & (outward.real > 0.5) & (np.abs(outward) < 2.2) & (gaps.openings < _NARROW)
+    candidates = zip(gaps.bottoms[likely], gaps.directions[likely], strict=True)
+    return any(find_web(log, *gap, blob.radius).clarity > _VISIBLE_WEB for gap in candidates)
 
 
 def off_frame(palm_radius: float, shape: tuple[int, ...]) -> Reason:
@@ -95,7 +104,7 @@ def _outline_contrast(log: np.ndarray, blob: Blob) -> float:
     outward = -1j * np.exp(1j * np.angle(np.roll(loop, -1) - np.roll(loop, 1))) * max(3, 0.08 * blob.radius)
     (inner, _), (outer, in_frame) = look_up(log, loop - outward), look_up(log, loop + outward)
     steps = np.abs(inner.astype(int) - outer)[in_frame]
-    return float(np.percentile(steps, 33)) if len(steps) > len(loop) / 4 else 0.0
+    return float(np.percentile(steps, 33)) if len(steps) > len(loop) / 20 else 0.0
 
 
 def _digit(blob: Blob) -> complex | None:
@@ -108,6 +117,15 @@ def _digit(blob: Blob) -> complex | None:
     )
     _, length, _, tip = cv2.minMaxLoc(from_core, (depth > 0.12).view(np.uint8))
     return complex(*tip) - blob.centre if length > _DIGIT_HALF_WIDTH + _DIGIT_LENGTH else None
+
+
+def _finger_width(gaps: Gaps) -> float:
+    """The least distance between two gaps that lie side by side and open the same way, or 0."""
+    step = (gaps.bottoms - gaps.bottoms[:, None]) * gaps.directions.conj()
+    alike = (gaps.directions * gaps.directions[:, None].conj()).real > 0.85
+    deep = gaps.openings < np.radians(100)
+    widths = step.imag[alike & deep & deep[:, None] & (step.imag > 1.5 * np.abs(step.real))]
+    return float(min(widths, default=0))
 
 
 def _has_closed_fingers(blob: Blob, digit: complex) -> bool:

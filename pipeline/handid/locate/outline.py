@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handid.locate.contour import Blob, evenly_spaced, fill, find_blobs
+from handid.locate.contour import Blob, evenly_spaced, find_blobs
 from handid.locate.frames import reduced
 from handid.locate.gaps import Gaps, find_gaps
 from handid.locate.plane import enlarged, to_xy
@@ -11,6 +11,7 @@ from handid.retry import Reason, Retry
 from handid.sample import Outline
 
 _NOWHERE = complex(np.nan, np.nan)
+_THUMB_VALLEY, _THUMB_RANGE = 0.9 + 0.85j, 0.6  # on either side, in hand coordinates
 _STEP = 0.025  # between contour points, in L
 
 
@@ -24,11 +25,6 @@ def outline_of_mask(mask: np.ndarray) -> Outline:
     raise Retry(Reason.NO_HAND)
 
 
-def outline_of_contour(contour: np.ndarray, frame_size: tuple[int, int]) -> Outline:
-    """The same for an (N, 2) contour in a frame of (width, height)."""
-    return outline_of_mask(fill(contour, frame_size))
-
-
 def build_outline(blob: Blob, gaps: Gaps, valleys: Valleys, factor: float, size: tuple[int, int]) -> Outline:
     """The outline in a frame of `size` that is `factor` times larger than the blob's mask."""
     loop = evenly_spaced(blob.boundary, _STEP * abs(valleys.across))
@@ -37,7 +33,7 @@ def build_outline(blob: Blob, gaps: Gaps, valleys: Valleys, factor: float, size:
     local = valleys.local(loop)
     tips = _fingertips(local, on_edge, valleys.local(valleys.points))
     thumb = _thumb(local, on_edge, valleys.local(gaps.bottoms), gaps.directions / valleys.across)
-    order = 1 if _thumb_side(local, valleys, tips, thumb) < 0 else -1
+    order = 1 if _thumb_side(valleys, tips, thumb) < 0 else -1
     marks = np.concatenate((valleys.points[::order], valleys.place(tips[::order]), valleys.place(thumb)))
     xy = to_xy(enlarged(marks, factor))
     return Outline(to_xy(enlarged(loop, factor)), xy[:3], xy[3:7], xy[7:], size)
@@ -83,10 +79,10 @@ def _tip(loop: np.ndarray, on_edge: np.ndarray, span: np.ndarray, root: complex)
 def _thumb(loop: np.ndarray, on_edge: np.ndarray, notches: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """The thumb's tip and valley. Its notch lies beside the palm and opens forward or outward."""
     side = np.sign(notches.real)
-    misfit = np.abs(np.abs(notches.real) + 1j * notches.imag - (0.9 + 0.85j))
+    misfit = np.abs(np.abs(notches.real) + 1j * notches.imag - _THUMB_VALLEY)
     misfit[np.abs(np.angle(directions / (side * 0.6 - 0.8j))) > 0.9] = np.inf
     misfit[np.abs(notches.real) < 0.5] = np.inf
-    if not len(misfit) or misfit.min() > 0.6:
+    if not len(misfit) or misfit.min() > _THUMB_RANGE:
         return np.full(2, _NOWHERE)
     valley = notches[misfit.argmin()]
     outward = 1 if valley.real > 0 else -1
@@ -94,7 +90,7 @@ def _thumb(loop: np.ndarray, on_edge: np.ndarray, notches: np.ndarray, direction
     return np.array([_tip(loop, on_edge, span, valley + 0.35j - 0.1 * outward), valley])
 
 
-def _thumb_side(loop: np.ndarray, valleys: Valleys, tips: np.ndarray, thumb: np.ndarray) -> float:
+def _thumb_side(valleys: Valleys, tips: np.ndarray, thumb: np.ndarray) -> float:
     """Votes for the thumb being on the right, with the fingers up; negative for the left."""
     # The little finger's valley lies nearer the wrist, so the fingers seem to lean toward the thumb.
     lean = np.angle((valleys.directions * 1j / valleys.across).sum())

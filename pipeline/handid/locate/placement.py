@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from handid.locate.contour import fill
 from handid.locate.frames import to_log
-from handid.locate.plane import affine, look_up, patch, to_complex
-from handid.sample import CROP_CENTRE_BELOW_VALLEYS, CROP_PX_PER_L, CROP_SIZE, Outline
+from handid.locate.plane import affine, look_up, patch
+from handid.sample import CROP_CENTRE_BELOW_VALLEYS, CROP_PX_PER_L, CROP_SIZE
 
 _MIDDLE = (CROP_SIZE - 1) * (0.5 + 0.5j)
 
@@ -32,19 +31,6 @@ def crop_transform(frame: np.ndarray, left: complex, right: complex) -> np.ndarr
     across *= ((to_left + to_right) / (2 * _HALF_WIDTH)) ** _TRUST_IN_WIDTH
     step = across / CROP_PX_PER_L
     return affine(origin + 1j * across * CROP_CENTRE_BELOW_VALLEYS - step * _MIDDLE, step)
-
-
-def crop_transform_of(frame: np.ndarray, outline: Outline) -> np.ndarray:
-    """The same from an outline, whose valleys run either way, depending on the hand."""
-    first, _, last = to_complex(outline.valleys.astype(float))
-    behind = np.linspace(-0.5, 0.5, 11) + 1j * np.linspace(0.3, 1.2, 4)[:, None]
-    inside = fill(outline.contour, outline.frame_size)
-
-    def flesh(left: complex, right: complex) -> int:
-        values, in_frame = look_up(inside, (left + right) / 2 + (right - left) * behind)
-        return np.count_nonzero(values * in_frame)
-
-    return crop_transform(frame, *max((first, last), (last, first), key=lambda pair: flesh(*pair)))
 
 
 def _half_widths(frame: np.ndarray, origin: complex, across: complex) -> np.ndarray:

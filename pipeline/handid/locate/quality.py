@@ -11,6 +11,9 @@ from handid.retry import Reason, Retry
 from handid.sample import CROP_PX_PER_L, Band, Palm, Sample
 
 _MIDDLE = np.s_[32:160, 32:160]  # of the crop: palm on every hand
+_LEAST_CONTRAST = {"ir": 0.06, "visible": 0.08}  # infrared passes into the skin, which softens the creases
+_GRAIN_CONTRAST, _GRAIN_STRUCTURE = 0.17, 0.2  # paper and sensor noise stay under both
+_MOVED_SOFTNESS, _MOVED_EVENNESS = 0.55, 0.36  # a palm whose creases all run one way is still sharp
 _RIM = np.ones((7, 7), np.uint8)
 _GRAIN_LEFT = 0.1  # the share of white noise that survives from the finest scale to the scale of lines
 
@@ -36,10 +39,7 @@ class Detail:
     contrast: float  # at the scale of creases and veins, in percent of the brightness
     structure: float  # that over the finest scale: 0.1 for pure noise, 0.35 for skin
     softness: float  # the coarse scale over that of lines, in the worst direction: 0.45 when sharp
-
-    @property
-    def blank(self) -> bool:
-        return self.contrast < 0.06 or (self.contrast < 0.17 and self.structure < 0.2)
+    evenness: float  # contrast in the weakest direction over the strongest; movement lowers it
 
 
 def check_palm(palm: Palm, band: Band, limits: Limits = MATCHING) -> None:
@@ -52,7 +52,10 @@ def check_palm(palm: Palm, band: Band, limits: Limits = MATCHING) -> None:
         clipped = np.count_nonzero(image >= CLIPPED)
         raise Retry(Reason.TOO_BRIGHT if clipped > lost / 4 else Reason.CENTRE)
     detail = measure_detail(palm)
-    if detail.blank or detail.softness > limits.softness:
+    only_grain = detail.contrast < _GRAIN_CONTRAST and detail.structure < _GRAIN_STRUCTURE
+    moved = detail.softness > _MOVED_SOFTNESS and detail.evenness < _MOVED_EVENNESS
+    blurred = moved or detail.softness > limits.softness
+    if only_grain or blurred or detail.contrast < _LEAST_CONTRAST[band]:
         raise Retry(Reason.HOLD_STILL)
 
 
@@ -67,6 +70,12 @@ def check_enrolment_quality(sample: Sample) -> None:
     for band, palm in sample.palms.items():
         check_size(palm.to_frame, ENROLLING)
         check_palm(palm, band, ENROLLING)
+    if sample.outline is not None:
+        valleys = sample.outline.valleys
+        if ((valleys < 0) | (valleys >= sample.outline.frame_size)).any():
+            raise Retry(Reason.CENTRE)
+    if sample.alternates:
+        raise Retry(Reason.SPREAD_FINGERS)
 
 
 def measure_detail(palm: Palm) -> Detail:
@@ -76,7 +85,12 @@ def measure_detail(palm: Palm) -> Detail:
     scales = image, cv2.GaussianBlur(image, (7, 7), 1.0), cv2.GaussianBlur(image, (15, 15), 2.2)
     fine, lines, coarse = (_bending(scale, inside) * percent + 1e-6 for scale in scales)
     without_grain = lines * np.sqrt(np.maximum(1 - (_GRAIN_LEFT * fine / lines) ** 2, 0.5))
-    return Detail(float(lines.mean()), float(lines.sum() / fine.sum()), float((coarse / without_grain).max()))
+    return Detail(
+        contrast=float(lines.mean()),
+        structure=float(lines.sum() / fine.sum()),
+        softness=float((coarse / without_grain).max()),
+        evenness=float(lines.min() / lines.max()),
+    )
 
 
 def _bending(image: np.ndarray, inside: np.ndarray) -> np.ndarray:

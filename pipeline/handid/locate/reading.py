@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import cmath
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from handid.locate.offset import CameraOffset
 
 MAX_ALTERNATES = 2
-_SAME_FRAME = np.eye(2, 3)
+Reading = TypeVar("Reading")
 
 
 def read_hand(
@@ -36,27 +37,31 @@ def read_hand(
 
     Frames are uint8, infrared grey and visible grey or BGR. Raises Retry.
     """
-    given: dict[Band, np.ndarray | None] = {"ir": ir, "visible": visible}
-    frames = {band: frame for band, frame in given.items() if frame is not None}
-    frame = next(iter(frames.values()))
+    band: Band = "visible" if ir is None else "ir"
+    frame = visible if ir is None else ir
+    if frame is None:
+        raise ValueError("no image: give ir, visible or both")
     search = _search(frame)
-    best, *others = _distinct(search.findings)
-    outline = _outline(search, best, frame)
-    to_frame = _crop_transform(search, best, frame)
-    check_size(to_frame)
-    to_band = dict.fromkeys(frames, _SAME_FRAME)
-    if ir is not None and visible is not None:
-        to_band["visible"] = register(ir, visible, outline, offset)
-    sample = _cut(frames, to_band, outline, to_frame)
-    alternates = []
-    for other in others:
-        try:
-            alternates.append(
-                _cut(frames, to_band, _outline(search, other, frame), _crop_transform(search, other, frame))
-            )
-        except Retry:
-            continue
-    return replace(sample, alternates=tuple(alternates), features={"doubt": search.doubt})
+
+    def in_one_band(finding: Finding) -> Sample:
+        outline = _outline(search, finding, frame)
+        left, _, right = enlarged(finding.valleys.points, search.factor)
+        palm = checked_palm(frame, crop_transform(frame, left, right), outline.contour, band)
+        return Sample({band: palm}, outline)
+
+    sample = _with_alternates(in_one_band, _distinct(search.findings))
+    if ir is None or visible is None:
+        return sample
+    assert sample.outline is not None
+    to_visible = register(ir, visible, sample.outline, offset)
+    contour = cv2.transform(sample.outline.contour[None], to_visible)[0]
+
+    def in_both_bands(reading: Sample) -> Sample:
+        to_frame = to_visible @ np.vstack((reading.palms["ir"].to_frame, (0, 0, 1)))
+        palm = checked_palm(visible, to_frame, contour, "visible")
+        return Sample({**reading.palms, "visible": palm}, reading.outline)
+
+    return _with_alternates(in_both_bands, (sample, *sample.alternates))
 
 
 def read_outline(frame: np.ndarray) -> Outline:
@@ -77,11 +82,6 @@ def _outline(search: Search, finding: Finding, frame: np.ndarray) -> Outline:
     return sharpened(build_outline(finding.blob, finding.gaps, finding.valleys, search.factor, size), frame)
 
 
-def _crop_transform(search: Search, finding: Finding, frame: np.ndarray) -> np.ndarray:
-    left, _, right = enlarged(finding.valleys.points, search.factor)
-    return crop_transform(frame, left, right)
-
-
 def _distinct(findings: list[Finding]) -> list[Finding]:
     """The likeliest readings that differ by more than the matcher absorbs."""
     kept: list[Finding] = []
@@ -96,17 +96,13 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _cut(
-    frames: Mapping[Band, np.ndarray],
-    to_band: Mapping[Band, np.ndarray],
-    outline: Outline,
-    to_frame: np.ndarray,
-) -> Sample:
-    palms = {}
-    for band, frame in frames.items():
-        contour = cv2.transform(outline.contour[None], to_band[band])[0]
-        palms[band] = checked_palm(frame, to_band[band] @ np.vstack((to_frame, (0, 0, 1))), contour, band)
-    return Sample(palms, outline)
+def _with_alternates(cut: Callable[[Reading], Sample], readings: Sequence[Reading]) -> Sample:
+    """The first reading must be usable. The others are dropped if they are not."""
+    sample, alternates = cut(readings[0]), []
+    for reading in readings[1:]:
+        with suppress(Retry):
+            alternates.append(cut(reading))
+    return replace(sample, alternates=tuple(alternates))
 
 
 def checked_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray, band: Band) -> Palm:

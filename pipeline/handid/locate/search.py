@@ -67,7 +67,7 @@ class Search:
 
     def _weigh(self, choices: list[Valleys], blob: Blob, gaps: Gaps) -> None:
         for choice in choices:
-            if choice.doubt < min(self.doubt + _RIVAL, UNLIKELY):
+            if choice.doubt < self.doubt + _RIVAL:
                 valleys = checked(self.log, choice, blob)
                 if valleys.doubt > SURE and has_four_fingers(blob, valleys):
                     valleys = valleys.doubted((SURE - valleys.doubt) / 2)

@@ -12,7 +12,7 @@ MAX_DOUBT = 30.0
 GUESS_DOUBT = 4.0  # for a valley that the mask does not show
 
 # Places on any hand, in the coordinates of `Valleys.place`.
-PALM_GRID = np.linspace(-0.5, 0.5, 7) + 1j * np.linspace(0.2, 1.2, 7)[:, None]
+_PALM_GRID = np.linspace(-0.5, 0.5, 7) + 1j * np.linspace(0.2, 1.2, 7)[:, None]
 _ARCH = 0.13  # how far the middle valley stands out toward the fingertips, in L
 _ALONG_FINGERS = np.array([0.0, 0.15, 0.3, 0.55, 0.8])
 _MISSING_FINGER_DOUBT = np.array([1.0, 2.0, 2.0, 0.7, 0.7])  # tips may be dim, or cut off by a ring
@@ -72,8 +72,7 @@ def guess_valleys(gaps: Gaps, blob: Blob) -> list[Valleys]:
     step, bend, fan = right - left, (0.5 + _ARCH * 1j) / (0.5 - _ARCH * 1j), np.exp(0.1j)
     points = np.hstack([(left, right, right + step * bend), (left - step / bend, left, right)])
     directions = np.hstack([(left_way, right_way, right_way * fan), (left_way / fan, left_way, right_way)])
-    in_frame = look_up(blob.mask, points + 0.4 * (points - points[1]))[1].all(axis=0)
-    return _plausible(points.T[in_frame], directions.T[in_frame], blob, GUESS_DOUBT)
+    return _plausible(points.T, directions.T, blob, GUESS_DOUBT)
 
 
 def _neighbours(gaps: Gaps, blob: Blob) -> np.ndarray:
@@ -118,7 +117,7 @@ def shape_doubt(points: np.ndarray, directions: np.ndarray, blob: Blob) -> np.nd
 def _missing_flesh(valleys: Valleys, mask: np.ndarray) -> float:
     """Doubt for each place where a palm or finger should be, and the mask shows none."""
     fingers = valleys.along_fingers(_ALONG_FINGERS)
-    flesh, in_frame = look_up(mask, np.append(fingers, valleys.place(PALM_GRID)))
+    flesh, in_frame = look_up(mask, np.append(fingers, valleys.place(_PALM_GRID)))
     missing = (flesh == 0) & in_frame
     in_fingers = missing[: fingers.size].reshape(fingers.shape) @ _MISSING_FINGER_DOUBT
     return float(in_fingers.sum() + missing[fingers.size :].sum())

@@ -23,12 +23,12 @@ _NOISE = 3.0  # levels
 _MOVE_COST = np.square(_ROW[_SPAN:-_SPAN] / 30) + 0.5 * (np.abs(_ROW[_SPAN:-_SPAN]) > 2)
 
 # What nearly every plain view of a hand reaches.
-CLEAR_WEB = 5.0
+_CLEAR_WEB = 5.0
 _CLEAR_SIDE = 3.5
-_ANY_SIDE = 2.0
 _ROUGH_PALM = 16.0  # levels
-_NOT_SKIN = 35.0  # levels from the roots of the fingers
-_FIST_DOUBT = 20.0
+# What is assumed of those that are out of frame.
+_UNSEEN_WEB = 2.0
+_ANY_SIDE = 2.0
 
 
 class Web(NamedTuple):
@@ -49,11 +49,10 @@ def checked(log: np.ndarray, proposed: Valleys, blob: Blob) -> Valleys:
         proposed.doubt
         + (after - before)
         + np.square(np.abs(valleys.points - proposed.points) / (0.15 * span)).sum()
-        + sum(_shortfall(web.clarity / CLEAR_WEB, 0.55) for web in webs)
+        + sum(_shortfall(web.clarity / _CLEAR_WEB, 0.55) for web in webs)
         + sum(_shortfall(side / _CLEAR_SIDE, 0.6) for side in sides)
         + _shortfall(sides.max() / _ANY_SIDE, 0.25)
         + _shortfall(_ROUGH_PALM / within, 0.45)
-        + _FIST_DOUBT * _fingers_are_short(log, valleys)
     )
 
 
@@ -63,6 +62,8 @@ def _shortfall(share: float, deviation: float) -> float:
 
 def find_web(log: np.ndarray, valley: complex, direction: complex, span: float) -> Web:
     """Look along a gap, brighter or darker than the fingers, for its end. `span` is L in pixels."""
+    if not look_up(log, np.array(valley + 0.05 * span * direction))[1]:
+        return Web(valley, _UNSEEN_WEB)
     step = 1j * direction * span / _PER_L
     pixels = patch(log, valley, step, _COLUMNS, _ROWS).astype(np.float32)
     left, right = (pixels[:, finger].mean(axis=1, keepdims=True) for finger in (_LEFT_FINGER, _RIGHT_FINGER))
@@ -101,13 +102,3 @@ def _edges_of_palm(log: np.ndarray, valleys: Valleys) -> tuple[np.ndarray, float
     return np.where(
         in_frame, sides, _ANY_SIDE if not in_frame.any() else min(sides[in_frame].max(), _CLEAR_SIDE)
     ), within
-
-
-def _fingers_are_short(log: np.ndarray, valleys: Valleys) -> bool:
-    """Whether the two long fingers end abruptly within 1 L. Open ones reach 1.5 L, and dim ones fade."""
-    step = 1j * valleys.directions[1] * abs(valleys.across) / 20
-    pixels = patch(log, valleys.points[1], step, range(-12, 13), range(-23, -1))[::-1].astype(np.float32)
-    skin = (pixels[:6, 6:10].mean(axis=(0, 1)) + pixels[:6, -10:-6].mean(axis=(0, 1))) / 2
-    unlike = np.abs(pixels - skin).max(axis=2).min(axis=1)
-    beyond = unlike[18:].min()
-    return bool(beyond > _NOT_SKIN and (unlike[2:] - unlike[:-2]).max() > 0.6 * beyond)
