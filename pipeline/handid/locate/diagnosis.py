@@ -19,6 +19,7 @@ from handid.retry import Reason
 _FILLS_THE_VIEW = 0.33
 _HIDES_THE_SCENE = 0.43
 _NEAR_THE_LIGHTS = 0.18
+_USUAL_PALM = 0.15
 _COMPASS = np.exp(2j * np.pi * np.arange(24) / 24)
 _NARROW = np.radians(50)
 _PLAIN_REGIONS = 3  # later masks carve fingers out of anything
@@ -58,7 +59,7 @@ def _advice_for_plain_shape(log: np.ndarray, blob: Blob, gaps: Gaps) -> Reason |
     if digit is None and not finger_width:
         return None
     radius = max(blob.radius, 1.5 * finger_width)  # little of the palm may be in view
-    if not look_up(log, blob.centre + 1.6 * radius * _COMPASS)[1].all():
+    if _reaches_the_edge(blob, 1.6 * radius):
         return off_frame(blob.radius, log.shape)
     return Reason.SPREAD_FINGERS if digit is not None and _has_closed_fingers(blob, digit) else None
 
@@ -110,13 +111,18 @@ def _outline_contrast(log: np.ndarray, blob: Blob) -> float:
 def _digit(blob: Blob) -> complex | None:
     """The direction of the longest part that is as thin as a finger or thumb, if there is one."""
     height, width = blob.mask.shape
-    region = fill(to_xy(blob.boundary), (width, height))
-    depth = cv2.distanceTransform(region, cv2.DIST_L2, 3) / blob.radius
-    from_core = (
-        cv2.distanceTransform((depth < _DIGIT_HALF_WIDTH).view(np.uint8), cv2.DIST_L2, 3) / blob.radius
-    )
-    _, length, _, tip = cv2.minMaxLoc(from_core, (depth > 0.12).view(np.uint8))
-    return complex(*tip) - blob.centre if length > _DIGIT_HALF_WIDTH + _DIGIT_LENGTH else None
+    radius = blob.radius
+    if _reaches_the_edge(blob, 1.2 * radius):
+        radius = max(radius, _USUAL_PALM * min(height, width))
+    depth = cv2.distanceTransform(np.pad(fill(to_xy(blob.boundary), (width, height)), 1), cv2.DIST_L2, 3)
+    core = depth >= min(_DIGIT_HALF_WIDTH * radius, 0.8 * blob.radius)
+    from_core = cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 3)
+    _, length, _, tip = cv2.minMaxLoc(from_core, (depth > 0.12 * radius).view(np.uint8))
+    return complex(*tip) - blob.centre if length > (_DIGIT_HALF_WIDTH + _DIGIT_LENGTH) * radius else None
+
+
+def _reaches_the_edge(blob: Blob, radius: float) -> bool:
+    return not look_up(blob.mask, blob.centre + radius * _COMPASS)[1].all()
 
 
 def _finger_width(gaps: Gaps) -> float:

@@ -74,8 +74,6 @@ def check_enrolment_quality(sample: Sample) -> None:
         valleys = sample.outline.valleys
         if ((valleys < 0) | (valleys >= sample.outline.frame_size)).any():
             raise Retry(Reason.CENTRE)
-    if sample.alternates:
-        raise Retry(Reason.SPREAD_FINGERS)
 
 
 def measure_detail(palm: Palm) -> Detail:

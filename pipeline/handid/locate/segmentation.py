@@ -97,4 +97,4 @@ def _without_dark_lines(grey: np.ndarray, width: int, depth: float) -> np.ndarra
 def _between_edges(image: np.ndarray, contrast: int) -> np.ndarray:
     """Smooth regions. A hand is one, whether what lies behind it is brighter, darker or both."""
     edges = cv2.Canny(to_log(image), contrast / 2, contrast * 1.5, L2gradient=True)
-    return ~cv2.dilate(edges, np.ones((3, 3), np.uint8))
+    return cv2.erode(cv2.bitwise_not(edges), np.ones((3, 3), np.uint8))

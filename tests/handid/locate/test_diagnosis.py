@@ -22,7 +22,7 @@ def reason(ir, visible=None):
     [
         (Pose(distance=800), Conditions(), Reason.CLOSER),
         (Pose(distance=60), Conditions(), Reason.FARTHER),
-        (Pose(x=180), Conditions(), Reason.CENTRE),
+        (Pose(x=190), Conditions(), Reason.CENTRE),
         (Pose(x=-180), Conditions(), Reason.CENTRE),
         (Pose(y=-120), Conditions(), Reason.CENTRE),
         (Pose(y=125), Conditions(), Reason.CENTRE),

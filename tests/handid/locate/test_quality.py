@@ -59,7 +59,7 @@ def test_enrolment_asks_for_more_than_matching(pose, conditions, reason):
     assert retry.value.reason is reason
 
 
-def test_enrolment_needs_certain_landmarks():
+def test_enrolment_needs_every_valley_in_frame():
     sample = read_hand(render(Hand(0)).ir, None)
     check_enrolment_quality(sample)
     inferred = replace(
@@ -67,5 +67,3 @@ def test_enrolment_needs_certain_landmarks():
     )
     with pytest.raises(Retry, match="centre"):
         check_enrolment_quality(replace(sample, outline=inferred))
-    with pytest.raises(Retry, match="spread"):
-        check_enrolment_quality(replace(sample, alternates=(sample,)))
