@@ -13,14 +13,23 @@ arm_debian() {
     done
 }
 
-packages=aarch64-packages-$(sha256sum <"$CHECKOUT/deploy/constraints.txt" | cut -c1-8)
-cached aarch64 arm_debian
-cached "$packages" dependencies 3.11 numpy==1.24.2 --platform=manylinux{2014,_2_27,_2_28,_2_34}_aarch64
+with_python() {
+    cp -a "$CHROOTS/bookworm" "$1"
+    inside "$1" apt-get install -y -qq --no-install-recommends python3 >/dev/null
+    dependencies "$1/opt/site" 3.11 numpy==1.24.2
+}
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-copy_checkout "$work/src"
-PYTHONPATH=$work/src/pipeline NUMBA_CACHE_DIR=$work/here "$PYTHON" "$HERE/kernels.py" record "$work/expected"
-PYTHONPATH=$work/src/pipeline:$CHROOTS/$packages NUMBA_CACHE_DIR=$work/arm \
+# Both sides get the same versions of everything, so that only the processor differs.
+pins=$(sha256sum <"$CHECKOUT/deploy/constraints.txt" | cut -c1-8)
+cached bookworm debian bookworm
+cached "native-$pins" with_python
+cached aarch64 arm_debian
+cached "aarch64-packages-$pins" dependencies 3.11 numpy==1.24.2 --platform=manylinux{2014,_2_27,_2_28,_2_34}_aarch64
+
+native=$CHROOTS/native-$pins
+copy_checkout "$native/src"
+inside "$native" env PYTHONPATH=/src/pipeline:/opt/site NUMBA_CACHE_DIR=/src/cache-here \
+    python3 /src/tests/platforms/kernels.py record /src/expected
+PYTHONPATH=$native/src/pipeline:$CHROOTS/aarch64-packages-$pins NUMBA_CACHE_DIR=$native/src/cache-arm \
     qemu-aarch64-static -L "$CHROOTS/aarch64" -cpu cortex-a76 "$CHROOTS/aarch64/usr/bin/python3.11" \
-    "$HERE/kernels.py" compare "$work/expected"
+    "$HERE/kernels.py" compare "$native/src/expected"

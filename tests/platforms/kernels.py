@@ -6,8 +6,8 @@ import pkgutil
 import platform
 import re
 import sys
+from copy import deepcopy
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
@@ -16,27 +16,7 @@ import handid
 from handid.synthetic import Conditions, Hand, Pose, render
 
 CALLS_KEPT = 4
-SCORE_TOLERANCE = 0.1  # of the gap between owner and stranger; the two OpenCV versions differ too
-
-
-class Array(NamedTuple):
-    """numpy 1 cannot load numpy 2's pickles."""
-
-    data: bytes
-    dtype: str
-    shape: tuple
-
-
-def packed(value):
-    if isinstance(value, np.ndarray | np.generic):
-        return Array(value.tobytes(), value.dtype.str, value.shape)
-    return tuple(map(packed, value)) if isinstance(value, tuple | list) else value
-
-
-def unpacked(value):
-    if isinstance(value, Array):
-        return np.frombuffer(value.data, value.dtype).reshape(value.shape).copy()[()]
-    return tuple(map(unpacked, value)) if isinstance(value, tuple) else value
+SCORE_TOLERANCE = 0.1  # of the gap between owner and stranger; OpenCV rounds differently on each processor
 
 
 def kernels():
@@ -73,9 +53,9 @@ def record(path):
         def call(*arguments):
             if len(calls.setdefault(name, [])) >= CALLS_KEPT:
                 return kernel(*arguments)
-            before = packed(arguments)
+            before = deepcopy(arguments)
             result = kernel(*arguments)
-            calls[name].append((before, packed((result, arguments))))
+            calls[name].append((before, deepcopy((result, arguments))))
             return result
 
         return call
@@ -91,11 +71,11 @@ def record(path):
                 {key: spies[id(value)] for key, value in vars(module).items() if id(value) in spies}
             )
     results = decisions(frames)
-    path.write_bytes(pickle.dumps((packed(frames), results, calls)))
+    path.write_bytes(pickle.dumps((frames, results, calls)))
 
 
 def same(one, other):
-    if isinstance(one, tuple):
+    if isinstance(one, tuple | list):
         return len(one) == len(other) and all(map(same, one, other))
     if np.asarray(one).dtype.kind in "fc":  # ARM fuses multiplications and additions
         return np.shape(one) == np.shape(other) and np.allclose(one, other, 1e-4, 1e-4, equal_nan=True)
@@ -107,9 +87,8 @@ def compare(path):
     compiled, checks = kernels(), {"the machine is aarch64": platform.machine() == "aarch64"}
     for name, recorded in calls.items():
         outcomes = []
-        for before, after in recorded:
-            arguments = unpacked(before)
-            outcomes.append(same(unpacked(packed((compiled[name](*arguments), arguments))), unpacked(after)))
+        for arguments, after in recorded:
+            outcomes.append(same((compiled[name](*arguments), arguments), after))
         checks[f"{name} gives the same in {len(outcomes)} calls"] = all(outcomes)
     for module in ("handid.palm.elastic", "handid.palm.shortlist"):
         assembly = "".join(
@@ -120,7 +99,7 @@ def compare(path):
         )
         count = len(re.findall(r"\bcnt\s+v\d+\.16b", assembly))
         checks[f"{module} has {count} 128-bit NEON popcounts"] = count > 0
-    for method, results in decisions(unpacked(frames)).items():
+    for method, results in decisions(frames).items():
         tolerance = SCORE_TOLERANCE * abs(expected[method][0][1] - expected[method][1][1])
         for who, (key, score), (key_there, score_there) in zip(
             ("owner", "stranger"), results, expected[method], strict=True

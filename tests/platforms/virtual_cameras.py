@@ -97,7 +97,7 @@ def check(what, passed):
 
 def fault_of(call):
     try:
-        for _ in range(10):
+        for _ in range(30):  # the visible camera is looked at only twice a second
             call()
     except CameraFault as fault:
         return fault
