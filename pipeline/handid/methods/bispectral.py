@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from handid.locate.offset import CameraOffset
 
 # Strangers' palm_evidence against one enrolled sample. No real set has a heavier tail.
-STRANGERS = Tail(knee=22.0, share=0.0033, decay=3.4)
+STRANGERS = Tail(knee=24.0, share=0.005, decay=3.2)
 
 _SHORTLIST = 16  # hands, chosen by OLOF, that MSIFT looks at when the door decides
 _SHAPE_REFUSED = 0.1  # of the chance is left for a palm whose hand's LS-SVM refuses the shape
