@@ -57,6 +57,14 @@ def mutated(data, chance):
     return data
 
 
+def reshuffled(timeline, chance):
+    """Sound lines in a senseless order, which reach the daemon more often than damaged bytes do."""
+    header, *lines = timeline.splitlines()
+    acts = [line.partition(b" ")[2] for line in lines] + [b"enrol down", b"door open", b"tamper open"]
+    times = sorted(round(chance.uniform(0, 6), chance.randrange(3)) for _ in range(chance.randrange(30)))
+    return b"\n".join([header, *(b"%.2f %s" % (at, chance.choice(acts)) for at in times)])
+
+
 def attempt(folder, replay):
     signal.setitimer(signal.ITIMER_PROF, SECONDS_EACH)  # its signal ends the process
     try:
@@ -89,7 +97,8 @@ def main():
             replay = number % REPLAY_ONE_IN == 0
             victim = chance.choice([timeline, chance.choice(list(originals))]) if replay else timeline
             timeline.write_bytes(originals[timeline])
-            victim.write_bytes(damaged := mutated(originals[victim], chance))
+            change = reshuffled if replay and victim == timeline and chance.random() < 0.7 else mutated
+            victim.write_bytes(damaged := change(originals[victim], chance))
             try:
                 outcomes[attempt(folder, replay)] += 1
             except Exception:
