@@ -36,6 +36,10 @@ phrases = st.one_of(
     st.lists(anything, max_size=4),
     st.lists(looks, min_size=1, max_size=3).map(lambda looks: [m.HandArrived(), *looks]),
     st.sampled_from([LONG_PRESS, ADMIN, SAMPLES, [m.HandArrived(), m.Missed("no_match", True)] * 5]),
+    st.sampled_from([LONG_PRESS, [m.Switched(m.Input.TAMPER, True)], [m.EnrolOrder("a")], [21.0]]).map(
+        lambda interruption: [ADMIN[0], *interruption, ADMIN[1]]
+    ),
+    st.just([*LONG_PRESS, m.HandArrived(), m.Matched(0.0, "Resident A")]),
     st.just([*LONG_PRESS, *ADMIN, *SAMPLES, *ADMIN, "answer"]),
 )
 
@@ -59,6 +63,8 @@ class Referee:
             self.follow(event, now)
         if isinstance(message, m.HandArrived):
             self.may_unlock, self.reached_matcher = not self.enrolling, False
+        if Kind.ENROLMENT_APPROVED in kinds:
+            assert message.admin and not message.barred, "approved by somebody who may not"
         if only(m.Save, commands):
             assert self.authorised, "saved without approval"
             assert len(only(m.Save, commands)[0].samples) == 4
