@@ -2,10 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LONG := PYTHONPATH=tests $(BIN)/python tests/long
 HAND_CACHE ?= $(HOME)/.cache/hand-images
 REAL_HANDS = "$(or $(PALMLOCK_HAND_LISTS),$(error set PALMLOCK_HAND_LISTS to the folder of hand lists))" "$(HAND_CACHE)"
 
-.PHONY: demo test lint bench soak accuracy virtual-cameras aarch64 install-test
+.PHONY: demo test lint bench latency scale soak fuzz
+.PHONY: accuracy strangers spoofs registration segmentation virtual-cameras aarch64 install-test
 
 $(VENV)/.run: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -31,12 +33,24 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.run
 	$(BIN)/palmlock bench
 
+latency: $(VENV)/.dev
+	$(LONG)/latency.py
+
+# service_figures.py needs systemd-python.
+scale: $(VENV)/.dev
+	$(LONG)/store_scale.py 100 1000 10000
+	$(LONG)/service_figures.py
+
 soak: $(VENV)/.dev
-	$(BIN)/python tests/long/soak.py
+	$(LONG)/soak.py
 
-accuracy: $(VENV)/.dev
-	$(BIN)/python tests/long/accuracy.py $(REAL_HANDS)
+fuzz: $(VENV)/.dev
+	$(LONG)/fuzz_recordings.py
+	$(LONG)/fuzz_store.py
 
-# These three need root, debootstrap and, for aarch64, qemu-user-static.
+accuracy strangers spoofs registration segmentation: $(VENV)/.dev
+	$(LONG)/$@.py $(REAL_HANDS)
+
+# These need root and debootstrap; aarch64 also qemu-user-static, and install-test systemd-container.
 virtual-cameras aarch64 install-test: $(VENV)/.dev
 	tests/platforms/$@.sh
