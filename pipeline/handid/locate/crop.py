@@ -23,7 +23,7 @@ def crop_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray | Non
     height, width = frame.shape[:2]
     to_crop = cv2.invertAffineTransform(to_frame)
     edges = np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]])
-    usable = cv2.threshold(image, CLIPPED - 1, 255, cv2.THRESH_BINARY_INV)[1]
+    usable = (image < CLIPPED).view(np.uint8)
     usable &= fill(edges @ to_crop[:, :2].T + to_crop[:, 2], _SIZE)
     if contour is not None:
         usable &= fill(contour @ to_crop[:, :2].T + to_crop[:, 2], _SIZE) | _HEART
