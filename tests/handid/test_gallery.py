@@ -173,3 +173,10 @@ def test_a_presentation_takes_five_frames_and_no_more(door):
 def test_misuse_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("hidden", ["ir", "visible"])
+def test_a_hand_with_many_rivals_is_found_whichever_band_is_hard(hidden):
+    images = dict(zip(("ir", "visible"), crops(1, 5), strict=True))
+    images[hidden] = np.roll(images[hidden], 30, axis=0)
+    assert gallery_of(range(20)).identify(handid.extract_palm(**images)).key == "hand 1"

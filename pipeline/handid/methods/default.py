@@ -71,7 +71,7 @@ class DefaultMethod:
         readings = [probe, *map(lines_of, sample.alternates[:_MAX_ALTERNATES])]
         palms: dict[Band, dict[str, float]] = {}
         for band in probe:
-            searches = [self._indexes[band].search(reading[band], shortlist=False) for reading in readings]
+            searches = [self._indexes[band].scores(reading[band]) for reading in readings]
             palms[band] = {key: max(found[key] for found in searches) for key in searches[0]}
         totals, shapes = {}, {}
         for key, enrolled in self._shapes.items():
@@ -111,11 +111,13 @@ class DefaultMethod:
         """Hands that match in some band, with their scores in each; and the best score among the rest."""
         candidates: dict[str, dict[Band, float]] = {}
         nearest = 0.0
-        for band, lines in probe.items():
-            # A hand that is in both indexes needs finding only once.
-            if candidates and all(len(index) == self._samples for index in self._indexes.values()):
+        alike = all(len(index) == self._samples for index in self._indexes.values())
+        for turn, (band, lines) in enumerate(probe.items()):
+            # Where every hand has both bands, one thorough search has seen them all.
+            seen = alike and turn > 0
+            if seen and candidates:
                 break
-            for key, score in self._indexes[band].search(lines).items():
+            for key, score in self._indexes[band].search(lines, thorough=not seen).items():
                 if score >= SAME_HAND:
                     candidates.setdefault(key, {})[band] = score
                 else:

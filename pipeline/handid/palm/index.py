@@ -11,10 +11,10 @@ from handid.palm.shortlist import FAR, NEAR, SKETCH_WORDS, as_sketch, rough_scor
 CODE_WORDS = TEMPLATE_WORDS + SKETCH_WORDS
 
 _GROWTH = 1.5
-_NEAR_LIST, _FAR_LIST = 16, 40  # rows, besides room for every sample of one hand
+_NEAR_LIST, _FAR_LIST = 16, 32  # rows, besides room for every sample of one hand
 _CLEAR = 7.0  # a first look that needs no search of poses
 _RIVAL = 3.5  # beside a clear match, a first look that could still turn into another
-_POSED, _BENT = 12, 3  # rows that are tried in every pose, and of those, rows that get a second look
+_POSED, _BENT = 8, 3  # rows that are tried in every pose, and of those, rows that get a second look
 
 
 def encode(lines: Lines) -> np.ndarray:
@@ -61,27 +61,34 @@ class PalmIndex:
                 self._sketch(row)[:] = self._sketch(last)
             self._templates[last] = self._sketch(last)[:] = 0
 
-    def search(self, probe: Lines, *, shortlist: bool = True) -> dict[str, float]:
-        """Each key's best score. With a shortlist, keys that are plainly unlike the probe are left out."""
+    def search(self, probe: Lines, *, thorough: bool = True) -> dict[str, float]:
+        """The best score of each key that is not plainly unlike the probe.
+
+        A clear match ends the search. Failing one, a thorough search looks further and tries other poses.
+        """
         if not self._keys:
             return {}
-        if not shortlist or len(self._keys) <= _FAR_LIST + self._most_rows:
-            return self._best(probe, *self._ranked(probe, np.arange(len(self._keys))))
         rows, scores = self._ranked(probe, self._shortlist(probe, NEAR, _NEAR_LIST))
-        if scores[0] < _CLEAR:
-            rows, scores = self._ranked(
-                probe, np.union1d(rows[:_POSED], self._shortlist(probe, FAR, _FAR_LIST))
-            )
+        if scores[0] < _CLEAR and not thorough:
+            return {}
+        if scores[0] < _CLEAR and len(rows) < len(self):
+            further = self._shortlist(probe, FAR, _FAR_LIST)
+            rows, scores = self._ranked(probe, np.union1d(rows[:_POSED], further))
         return self._best(probe, rows, scores)
+
+    def scores(self, probe: Lines) -> dict[str, float]:
+        """Every key's best score, with no shortlist."""
+        return self._best(probe, *self._ranked(probe, np.arange(len(self)))) if self._keys else {}
 
     def score(self, probe: Lines, key: str) -> float:
         return self._best(probe, *self._ranked(probe, np.array(self._rows[key])))[key]
 
     def _shortlist(self, probe: Lines, shifts: np.ndarray, length: int) -> np.ndarray:
         length += self._most_rows
-        return np.argpartition(rough_scores(probe.coarse, shifts, self._sketches, len(self)), -length)[
-            -length:
-        ]
+        if len(self) <= length:
+            return np.arange(len(self))
+        rough = rough_scores(probe.coarse, shifts, self._sketches, len(self))
+        return np.argpartition(rough, -length)[-length:]
 
     def _ranked(self, probe: Lines, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = first_looks(probe.code, AS_CUT, self._templates, rows)[0]

@@ -48,7 +48,7 @@ def test_the_shortlist_keeps_the_right_hand_wherever_it_lies(row):
         index.add(str(n), code(0, 0) if n == row else code(1 + n % 23, 0))
     assert matches(index, 0) == [str(row)]
     assert len(index.search(lines(0, 3))) < 60
-    assert len(index.search(lines(0, 3), shortlist=False)) == 300
+    assert len(index.scores(lines(0, 3))) == 300
 
 
 def test_one_hand_with_many_samples_cannot_crowd_out_a_rival():
