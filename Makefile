@@ -7,7 +7,7 @@ HAND_CACHE ?= $(HOME)/.cache/hand-images
 REAL_HANDS = "$(or $(PALMLOCK_HAND_LISTS),$(error set PALMLOCK_HAND_LISTS to the folder of hand lists))" "$(HAND_CACHE)"
 
 .PHONY: demo test lint bench latency scale soak fuzz
-.PHONY: accuracy strangers spoofs registration segmentation virtual-cameras aarch64 install-test
+.PHONY: accuracy strangers spoofs registration segmentation tolerance virtual-cameras aarch64 install-test
 
 $(VENV)/.run: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -50,6 +50,9 @@ fuzz: $(VENV)/.dev
 
 accuracy strangers spoofs registration segmentation: $(VENV)/.dev
 	$(LONG)/$@.py $(REAL_HANDS)
+
+tolerance: $(VENV)/.dev
+	$(LONG)/tolerance.py "$(PALMLOCK_HAND_LISTS)/$(or $(LIST),nir-hands).csv" "$(HAND_CACHE)"
 
 # These need root and debootstrap; aarch64 also qemu-user-static, and install-test systemd-container.
 virtual-cameras aarch64 install-test: $(VENV)/.dev

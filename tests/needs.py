@@ -23,7 +23,7 @@ def photos():
 
 
 def hand_list(name):
-    """A list of real hands and its image folder. The research sets cannot be installed, so this only skips."""
+    """A list of real hands and its image folder. Research sets cannot be installed, so this only skips."""
     listing = Path(os.environ.get("PALMLOCK_HAND_LISTS", ""), f"{name}.csv")
     images = Path(os.environ.get("HAND_CACHE", Path.home() / ".cache/hand-images"))
     if not listing.is_file():

@@ -30,7 +30,7 @@ class Patches:
         fine = next(index for index, scale in enumerate(scales) if len(scale.moments) <= _MOST_PATCHES)
         self._scales = scales[fine:]
         moments = scales[fine].moments
-        labels = np.arange(len(moments))
+        labels: np.ndarray = np.arange(len(moments))
         for scale in scales[fine::-1]:
             labels = labels[scale.parents]
         self.labels = labels = labels.reshape(features.shape[:2])

@@ -14,9 +14,10 @@ _FAINT_EDGE = 200.0  # the squared Sobel response at which an edge gets half a v
 def edge_directions(frame: np.ndarray) -> np.ndarray:
     """(2, H, W) float32: cosine and sine of twice each pixel's edge normal, shorter where it is faint."""
     dx, dy = cv2.Sobel(frame, cv2.CV_32F, 1, 0), cv2.Sobel(frame, cv2.CV_32F, 0, 1)
-    xx, yy, xy = dx * dx, dy * dy, dx * dy
+    products: list[np.ndarray] = [dx * dx, dy * dy, dx * dy]
     if frame.ndim == 3:
-        xx, yy, xy = (cv2.transform(product, np.full((1, 3), 1 / 3)) for product in (xx, yy, xy))
+        products = [cv2.transform(product, np.full((1, 3), 1 / 3)) for product in products]
+    xx, yy, xy = products
     weight = 1 / (xx + yy + _FAINT_EDGE)
     return np.stack([(xx - yy) * weight, 2 * xy * weight])
 

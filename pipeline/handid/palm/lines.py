@@ -102,7 +102,8 @@ _FILTERS = np.array(
 
 
 def _coded(detail: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    return _filter_and_pack(cv2.copyMakeBorder(detail, *[_RADIUS] * 4, cv2.BORDER_CONSTANT), inside, _FILTERS)
+    padded = cv2.copyMakeBorder(detail, _RADIUS, _RADIUS, _RADIUS, _RADIUS, cv2.BORDER_CONSTANT)
+    return _filter_and_pack(padded, inside, _FILTERS)
 
 
 @njit(cache=True, nogil=True)
