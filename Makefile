@@ -47,6 +47,7 @@ soak: $(VENV)/.dev
 fuzz: $(VENV)/.dev
 	$(LONG)/fuzz_recordings.py
 	$(LONG)/fuzz_store.py
+	$(LONG)/fuzz_lists.py
 
 accuracy strangers spoofs registration segmentation: $(VENV)/.dev
 	$(LONG)/$@.py $(REAL_HANDS)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from handid.decision import Decision
 from handid.sample import Sample
+
+if TYPE_CHECKING:
+    from handid.locate.offset import CameraOffset
 
 FUSED = "fused"
 
@@ -27,7 +30,9 @@ class Method(Protocol):
     coder: str  # names the layout of encode()'s bytes, and changes whenever they do
 
     @staticmethod
-    def extract(ir: np.ndarray | None, visible: np.ndarray | None, offset: Any = None) -> Sample:
+    def extract(
+        ir: np.ndarray | None, visible: np.ndarray | None, offset: "CameraOffset | None" = None
+    ) -> Sample:
         """Read checked uint8 frames, or raise Retry."""
 
     def encode(self, sample: Sample) -> bytes: ...
@@ -38,6 +43,6 @@ class Method(Protocol):
     def remove(self, key: str) -> None: ...
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
-        """Every key's finite score, higher more alike, under FUSED and under each single matcher."""
+        """Every key's finite score under FUSED. A single matcher may leave out those it cannot compare."""
 
     def decide(self, sample: Sample, attempt: Attempt) -> Decision: ...
