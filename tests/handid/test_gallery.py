@@ -132,7 +132,7 @@ def test_a_hand_enrolled_by_shape_alone_never_matches():
 def test_the_shape_nudges_the_score(door):
     palms = whole(1, 5).palms
     own, none = (door.identify(handid.Sample(palms, outline)).score for outline in (whole(1).outline, None))
-    assert own - none == pytest.approx(0.8)
+    assert own - none == pytest.approx(0.7)
 
 
 def test_another_reading_of_the_landmarks_can_match(door):

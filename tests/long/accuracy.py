@@ -13,7 +13,7 @@ from handid.evaluation.rates import error_curve, misses_at
 from handid.evaluation.trials import run_trials
 from support.real_hands import LISTS, HandList, gallery_of, print_table
 
-GRAINS = (0, 4, 8, 12)  # grey levels; these palms average about 70
+GRAINS = (0, 4, 8, 12, 16)  # grey levels; these palms average about 70
 
 
 def captures_of(hands):
@@ -51,18 +51,23 @@ def list_rows(hands):
     return decided, parts + [[hands.name, "fused", *separation(trials, "fused")]] * (len(singles) > 1)
 
 
+def palms_only(sample):
+    return handid.Sample(sample.palms, alternates=sample.alternates)
+
+
 def frames_row(hands, gallery, grain):
     """Five frames of a presentation are simulated as one real frame with fresh sensor noise."""
-    rng, first, any_frame, gathered = np.random.default_rng(0), 0, 0, 0
+    rng, shapeless, first, any_frame, gathered = np.random.default_rng(0), 0, 0, 0, 0
     for row in hands.probes:
         frame = row.frames()[0]
         noisy = (frame + rng.normal(0, grain, frame.shape) for _ in range(handid.MAX_LOOKS))
         samples = [hands.sample(np.clip(image, 0, 255).astype(np.uint8), None) for image in noisy]
         alone = [bool(sample) and gallery.identify(sample).key == row.hand for sample in samples]
+        shapeless += bool(samples[0]) and gallery.identify(palms_only(samples[0])).key == row.hand
         presentation = gallery.presentation()
         first, any_frame = first + alone[0], any_frame + any(alone)
         gathered += any(presentation.offer(sample).key == row.hand for sample in samples if sample)
-    return [grain, *(len(hands.probes) - admitted for admitted in (first, any_frame, gathered))]
+    return [grain, *(len(hands.probes) - admitted for admitted in (shapeless, first, any_frame, gathered))]
 
 
 def main():
@@ -74,7 +79,7 @@ def main():
     header = ["List", "Evidence", "EER, %", "Missed at no false match, %", "Margin"]
     print_table(header, [row for rows in parts for row in rows])
     gallery = gallery_of(lists[0].enrolled())
-    header = ["Added noise", "Missed on the first frame", "On five frames apart", "On five frames gathered"]
+    header = ["Added noise", "One frame, no shape", "One frame", "Five frames apart", "Five frames gathered"]
     print_table(header, [frames_row(lists[0], gallery, grain) for grain in GRAINS])
 
 

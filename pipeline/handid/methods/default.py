@@ -31,7 +31,7 @@ Probe = Mapping[Band, Lines]
 
 
 class DefaultMethod:
-    coder = "lines-2"
+    coder = "lines-3"
 
     def __init__(self) -> None:
         self._indexes = {band: PalmIndex() for band in BANDS}

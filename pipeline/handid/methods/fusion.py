@@ -16,7 +16,7 @@ SHAPE_SIZE = 4 * BANDS_PER_FINGER
 STRANGERS = Tail(knee=3.7, share=1e-3, decay=0.28)
 
 # The shape's say is about the log of its likelihood ratio, in decays of that tail, and capped.
-_SHAPE_DISTANCES, _SHAPE_BONUSES = (0.028, 0.045, 0.05), (0.8, 0.0, -0.25)
+_SHAPE_DISTANCES, _SHAPE_BONUSES = (0.024, 0.04, 0.045), (0.7, 0.0, -0.25)
 
 
 def shape_of(sample: Sample) -> np.ndarray:

@@ -18,6 +18,7 @@ COARSE_CELLS = CELLS // 2
 
 _SHADING_SIGMA = 3.5
 _CONTRAST_SIGMA = 3.0
+_BOLDNESS_SIGMA, _TOO_BOLD = 1.5, 6.0  # times the palm's median energy
 _RADIUS = 4
 _SIGMA_ACROSS, _SIGMA_ALONG = 1.5, 2.1
 _LINE_WAVELENGTH, _EDGE_WAVELENGTH = 4.5, 5.5
@@ -49,13 +50,15 @@ class Lines:
 
     @classmethod
     def of_detail(cls, detail: np.ndarray, inside: np.ndarray) -> "Lines":
-        # Even contrast stops the principal lines, which strangers share, from drowning the fine ones.
-        energy = _blurred(detail * detail, _CONTRAST_SIGMA)
-        sampled = energy[::4, ::4][inside[::4, ::4] > 0]
-        typical = float(np.sort(sampled)[len(sampled) // 2]) if len(sampled) else 0.0
-        detail = detail / np.sqrt(energy + np.float32(0.1 * typical + _FAINTEST**2))
+        # The boldest marks are those that strangers share: principal lines, folds, the rim, dust on the window.
+        # They help to find a hand, so the coarse code keeps them, but they are no evidence.
+        squares = detail * detail
+        boldness = _blurred(squares, _BOLDNESS_SIGMA)
+        telling = inside & (boldness <= _TOO_BOLD * _typical(boldness, inside))
+        energy = _blurred(squares, _CONTRAST_SIGMA)
+        detail = detail / np.sqrt(energy + np.float32(0.1 * _typical(energy, inside) + _FAINTEST**2))
         coarse = _coded(2 * cv2.pyrDown(detail), inside[::2, ::2].copy())
-        return cls(detail, inside, _coded(detail, inside), coarse[:, ::2, ::2].copy())
+        return cls(detail, telling, _coded(detail, telling), coarse[:, ::2, ::2].copy())
 
     @property
     def area(self) -> float:
@@ -76,6 +79,11 @@ def code_picture(palm: Palm) -> np.ndarray:
 def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     side = 2 * round(2.5 * sigma) + 1
     return cv2.GaussianBlur(image, (side, side), sigma)
+
+
+def _typical(image: np.ndarray, inside: np.ndarray) -> float:
+    sampled = image[::3, ::3][inside[::3, ::3] > 0]
+    return float(np.sort(sampled)[len(sampled) // 2]) if len(sampled) else 0.0
 
 
 def _gabor(angle: float, edge: bool) -> np.ndarray:

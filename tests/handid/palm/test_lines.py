@@ -60,3 +60,10 @@ def test_the_picture_of_a_code_shows_the_palm_and_not_the_margin():
     assert picture.shape == (SIZE // 2, SIZE // 2, 3)
     assert picture[10:-10, 10:-10].mean() > 30
     assert not picture[:3].any()
+
+
+def test_a_bold_mark_that_two_palms_share_is_left_out_of_the_code():
+    palm = cut(1).palms["ir"]
+    creased = cv2.line(palm.image.copy(), (20, 96), (170, 96), 40, 3)
+    assert changed(palm).code[1, 48, 15:80].any()
+    assert not changed(palm, creased).code[1, 48, 15:80].any()
