@@ -59,6 +59,8 @@ class ConsoleServer:
     def __exit__(self, *exception: object) -> None:
         self._server.stop()
         self._thread.join()
+        # cheroot lists every server in a global table, which would keep this one and its site alive.
+        vars(logging)["statistics"].pop(f"Cheroot HTTPServer {id(self._server)}", None)
 
     @property
     def url(self) -> str:
