@@ -50,7 +50,7 @@ class Lines:
 
     @classmethod
     def of_detail(cls, detail: np.ndarray, inside: np.ndarray) -> "Lines":
-        # The boldest marks are those that strangers share: principal lines, folds, the rim, dust on the window.
+        # Strangers share the boldest marks: principal lines, folds, the rim, dust on the window.
         # They help to find a hand, so the coarse code keeps them, but they are no evidence.
         squares = detail * detail
         boldness = _blurred(squares, _BOLDNESS_SIGMA)
