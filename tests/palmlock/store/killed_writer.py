@@ -79,11 +79,14 @@ def main(folder, kills):
                 os._exit(1)
         os.close(writing)
         with os.fdopen(reading, "rb", buffering=0) as pipe:
-            pipe.read(1)
+            # Waiting for some steps to end first makes the kills move through the cycle on any machine.
+            awaited = chance.randrange(2)
+            for _ in range(1 + awaited):
+                pipe.read(1)
             time.sleep(chance.uniform(0, cycle_seconds / 2))
             os.kill(writer, signal.SIGKILL)
             assert os.waitstatus_to_exitcode(os.waitpid(writer, 0)[1]) == -signal.SIGKILL
-            acknowledged = done + len(pipe.readall())
+            acknowledged = done + awaited + len(pipe.readall())
         tally["kills"] += 1
         tally["in_a_transaction"] += (folder / "door/palmlock.db-journal").exists()
         done = steps_done(folder / "door")
