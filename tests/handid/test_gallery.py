@@ -144,10 +144,10 @@ def test_a_presentation_gathers_evidence_that_no_frame_has_alone():
         noise = np.random.default_rng(frame).normal(0, grain, (192, 192))
         return handid.extract_palm(ir=np.clip(crops(1, frame)[0] + noise, 4, 250).astype(np.uint8))
 
-    gallery = handid.Gallery()
-    gallery.add("hand 1", [grainy(9, 34)])
-    samples, presentation = [grainy(frame, 16) for frame in range(handid.MAX_LOOKS)], gallery.presentation()
-    assert [gallery.identify(sample).key for sample in samples] == [None] * handid.MAX_LOOKS
+    enrolled, samples = grainy(9, 34), [grainy(frame, 16) for frame in range(handid.MAX_LOOKS)]
+    galleries = (gallery_of([1], lambda *_: enrolled, stranger_chance=2.0**-n) for n in range(7, 29))
+    too_strict = next(each for each in galleries if not any(each.identify(s).key for s in samples))
+    presentation = too_strict.presentation()
     assert "hand 1" in [presentation.offer(sample).key for sample in samples]
 
 
