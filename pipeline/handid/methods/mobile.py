@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 # On real hands, about one comparison in 1,000 with a stranger's passes this, as in the paper.
 DISTANCE_LIMIT = 0.78
+# Past this many samples the limit shrinks, so that a larger gallery names no more strangers. The share of
+# real strangers within a distance grows as about the 13th to 16th power of it.
+_ROOMY_GALLERY, _TAIL_POWER = 100, 12
 
 _ROOM, _LEAST_LIMIT = 2.0, 0.45  # a hand's own limit, in distances between its farthest two samples
 _UNLIKE = 5.0  # the greatest distance: that of a left hand from a right, or where there is no shape
@@ -71,11 +74,13 @@ class MobileMethod:
     def decide(self, sample: Sample, attempt: Attempt) -> Decision:
         """Shape cannot reach a door's chance, so the limit is a distance."""
         distances, owners = self._distances(sample)
-        key = vote(distances, owners, DISTANCE_LIMIT)
+        crowding = (_ROOMY_GALLERY / max(len(distances), _ROOMY_GALLERY)) ** (1 / _TAIL_POWER)
+        key = vote(distances, owners, crowding * DISTANCE_LIMIT)
         if key is None:
-            return Decision(None, Refusal.NO_MATCH, -float(distances.min(initial=_UNLIKE)), -DISTANCE_LIMIT)
+            nearest = float(distances.min(initial=_UNLIKE))
+            return Decision(None, Refusal.NO_MATCH, -nearest, -crowding * DISTANCE_LIMIT)
         own = np.array(owners) == key
-        nearest, limit = float(distances[own].min()), self._limit(key, own)
+        nearest, limit = float(distances[own].min()), crowding * self._limit(key, own)
         if nearest > limit:
             return Decision(None, Refusal.NO_MATCH, -nearest, -limit)
         return Decision(key, None, -nearest, -limit)

@@ -75,3 +75,13 @@ def test_it_says_what_to_change(pose, reason):
     with pytest.raises(Retry) as retry:
         read(render(Hand(1), pose).visible if pose else np.full((480, 640, 3), 30, np.uint8))
     assert retry.value.reason is reason
+
+
+def test_a_larger_gallery_asks_for_a_closer_match():
+    def limit(copies):
+        gallery = gallery_of([1, 2], photo, method="mobile")
+        gallery.add("crowd", [photo(2)] * copies)
+        gallery.add("more", [photo(2, 1)] * copies)
+        return -gallery.identify(read(render(Hand(3, left=True)).visible)).threshold
+
+    assert limit(64) < limit(40) == limit(1)
