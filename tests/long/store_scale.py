@@ -15,6 +15,7 @@ from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("palmlock")
 SAMPLES_EACH = 4
+PAGES = ("/", "/people", "/log", "/health")
 
 
 def row(what, wall, cpu, megabytes=None):
@@ -65,8 +66,12 @@ def fill(folder, hands):
 
 def time_running_door(folder):
     import handid
+    from palmlock.console.app import create_app
+    from palmlock.console.password import hash_password
     from palmlock.operations import Operations, Site
+    from palmlock.settings.console import ConsoleSettings
     from palmlock.store import Location, Store
+    from support.console import PASSWORD, Visitor
 
     def timed(action, *arguments):
         wall, cpu = time.perf_counter(), time.process_time()
@@ -82,7 +87,12 @@ def time_running_door(folder):
         loading = timed(site.roster.load)
         growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
         row("load the roster (growth of peak)", *loading, growth / 1024)
+        ops.console.set_password_hash(hash_password(PASSWORD))
+        visitor = Visitor(create_app(ConsoleSettings(), site).test_client())
+        visitor.log_in()
+        pages = {f"console {page}": [timed(visitor.open, page) for _ in range(5)] for page in PAGES}
         for what, times in {
+            **pages,
             "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
             "remove a person": [timed(ops.people.remove, str(n)) for n in range(len(newcomers))],
             "write an audit entry": [timed(site.record, "locked") for _ in range(9)],
