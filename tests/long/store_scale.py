@@ -15,12 +15,17 @@ from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("palmlock")
 SAMPLES_EACH = 4
-PAGES = ("/", "/people", "/log", "/health")
 
 
 def row(what, wall, cpu, megabytes=None):
     memory = "" if megabytes is None else f"{megabytes:8.0f} MB"
     print(f"  {what:34}{wall * 1000:9.0f} ms{cpu * 1000:9.0f} ms of CPU{memory}", flush=True)
+
+
+def timed(action, *arguments):
+    wall, cpu = time.perf_counter(), time.process_time()
+    action(*arguments)
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def captures(seed, count=SAMPLES_EACH):
@@ -66,17 +71,8 @@ def fill(folder, hands):
 
 def time_running_door(folder):
     import handid
-    from palmlock.console.app import create_app
-    from palmlock.console.password import hash_password
     from palmlock.operations import Operations, Site
-    from palmlock.settings.console import ConsoleSettings
     from palmlock.store import Location, Store
-    from support.console import PASSWORD, Visitor
-
-    def timed(action, *arguments):
-        wall, cpu = time.perf_counter(), time.process_time()
-        action(*arguments)
-        return time.perf_counter() - wall, time.process_time() - cpu
 
     handid.warm_up()
     newcomers = [samples_of(seed) for seed in range(100, 105)]
@@ -87,17 +83,30 @@ def time_running_door(folder):
         loading = timed(site.roster.load)
         growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
         row("load the roster (growth of peak)", *loading, growth / 1024)
-        ops.console.set_password_hash(hash_password(PASSWORD))
-        visitor = Visitor(create_app(ConsoleSettings(), site).test_client())
-        visitor.log_in()
-        pages = {f"console {page}": [timed(visitor.open, page) for _ in range(5)] for page in PAGES}
         for what, times in {
-            **pages,
             "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
             "remove a person": [timed(ops.people.remove, str(n)) for n in range(len(newcomers))],
             "write an audit entry": [timed(site.record, "locked") for _ in range(9)],
         }.items():
             row(what, *map(statistics.median, zip(*times, strict=True)))
+
+
+def time_console(folder):
+    from palmlock.console.app import create_app
+    from palmlock.console.password import hash_password
+    from palmlock.daemon.simulation import Simulation
+    from support.console import PASSWORD, Visitor
+
+    def load(page):
+        assert visitor.client.get(page).status_code == 200
+
+    with Simulation(folder / "door") as door:
+        door.operations.console.set_password_hash(hash_password(PASSWORD))
+        visitor = Visitor(create_app(door.settings.console, door.site).test_client())
+        visitor.log_in()
+        for page in ("/", "/people", "/log", "/health"):
+            times = [timed(load, page) for _ in range(5)]
+            row(f"console {page}", *map(statistics.median, zip(*times, strict=True)))
 
 
 def time_command(folder, line, data="door", runs=3):
@@ -140,6 +149,7 @@ def measure(folder, hands):
     time_command(folder, "identify --ir ir.png --visible visible.png")
     time_command(folder, "log --csv", runs=1)
     apart(time_running_door, folder)
+    apart(time_console, folder)
     time_command(folder, "backup FILE --passphrase-file passphrase", runs=1)
     (folder / "door/palmlock.db").unlink()
     time_command(folder, "restore FILE --passphrase-file passphrase", data="card", runs=1)
