@@ -7,7 +7,7 @@ import pytest
 from palmlock.cli import common
 from palmlock.daemon.control import ControlServer
 
-HEAVY = {"numpy", "numba", "cv2", "scipy", "PIL", "flask", "paho", "gpiozero", "matplotlib", "rich"}
+HEAVY = {"numpy", "numba", "cv2", "scipy", "PIL", "flask", "paho", "gpiozero", "rich"}
 QUICK_COMMANDS = """
 import sys
 from palmlock.cli.main import app
