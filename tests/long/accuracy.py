@@ -13,7 +13,7 @@ from handid.evaluation.rates import error_curve, misses_at
 from handid.evaluation.trials import run_trials
 from support.real_hands import LISTS, HandList, gallery_of, print_table
 
-GRAINS = (0, 4, 8, 12, 16)  # grey levels; these palms average about 70
+GRAINS = (0, 4, 8, 12, 16)  # grey levels; these palms average about 100
 
 
 def captures_of(hands):
