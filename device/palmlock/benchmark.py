@@ -18,9 +18,9 @@ from handid.locate.reading import read_hand
 from handid.methods.fusion import shape_of
 from handid.palm.compare import lines_of
 from handid.synthetic import Conditions, Frames, Hand, Pose, outline, palm_crops, render
+from palmlock.door.enrolment import SAMPLES
 
 _OWNERS = 10  # hands that come to the door; the others only fill the gallery
-_SAMPLES = 4  # as the button takes
 _FIRST_STRANGER = 1_000_000
 
 
@@ -50,7 +50,7 @@ def measure(method: str, hands: int, rounds: int) -> dict[str, Any]:
     for turn in range(rounds):
         owner = turn * min(hands, _OWNERS) // rounds
         for who, seed in (("owner", owner), ("stranger", _FIRST_STRANGER + owner)):
-            frames = _frames(seed, _SAMPLES + turn, method)
+            frames = _frames(seed, SAMPLES + turn, method)
             with suppress(handid.Retry):
                 with watch.stage(f"frames to decision, {who}"):
                     with watch.stage("extract"):
@@ -86,18 +86,18 @@ def _time_parts(frames: Frames, watch: _Stopwatch) -> None:
 def _gallery(method: str, hands: int) -> handid.Gallery:
     gallery = handid.Gallery(method)
     for seed in range(min(hands, _OWNERS)):
-        gallery.add(str(seed), [_extract(_frames(seed, pose, method), method) for pose in range(_SAMPLES)])
+        gallery.add(str(seed), [_extract(_frames(seed, pose, method), method) for pose in range(SAMPLES)])
     # Whole frames of thousands of hands would take minutes to draw, and a search costs the same without.
     for seed in range(_OWNERS, hands):
         palms = handid.extract_palm(*palm_crops(Hand(seed))).palms if method in handid.DOOR_METHODS else {}
         filler = handid.Sample(palms, outline(Hand(seed)))
-        gallery.add_encoded(str(seed), [gallery.encode(filler)] * _SAMPLES)
+        gallery.add_encoded(str(seed), [gallery.encode(filler)] * SAMPLES)
     return gallery
 
 
 def _frames(seed: int, pose: int, method: str) -> Frames:
-    scene = Conditions(clutter=pose >= _SAMPLES and method != "mobile")
-    return render(Hand(seed), Pose.random(seed * 20_000 + pose), scene, seed=pose % _SAMPLES)
+    scene = Conditions(clutter=pose >= SAMPLES and method != "mobile")
+    return render(Hand(seed), Pose.random(seed * 20_000 + pose), scene, seed=pose % SAMPLES)
 
 
 def _extract(frames: Frames, method: str) -> handid.Sample:

@@ -1,6 +1,5 @@
 """Photographs of real hands, through the commands that an owner would type."""
 
-import csv
 import json
 from collections import defaultdict
 
@@ -13,6 +12,7 @@ import needs
 from handid.synthetic import Hand, render
 from palmlock.cli.main import app
 from palmlock.images import read_image
+from support.scenes import rows_of
 
 PEOPLE = 6
 
@@ -31,7 +31,7 @@ def outcome(image):
 def test_a_later_frame_of_an_enrolled_hand_unlocks_and_another_persons_does_not():
     listing, images = needs.hand_list("nir-hands")
     hands = defaultdict(lambda: defaultdict(list))
-    for row in csv.DictReader(listing.read_text().splitlines()):
+    for row in rows_of(listing.parent, listing.stem):
         hands[row["hand"]][row["role"]].append(images / row["ir"])
     complete = [(name, roles) for name, roles in hands.items() if len(roles["enroll"]) == 3]
     enrolled, strangers = complete[:PEOPLE], complete[-PEOPLE:]

@@ -1,6 +1,5 @@
 """The lists of real hands, for the long runs."""
 
-import csv
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import cv2
 
 import handid
 from handid.sample import BANDS
+from support.scenes import rows_of
 
 LISTS = ("nir-hands", "visible-hands", "colour-hands", "paired-palms", "tongji-palms")
 
@@ -32,15 +32,14 @@ class HandList:
 
     @classmethod
     def read(cls, lists, images, name):
-        with Path(lists, f"{name}.csv").open() as file:
-            rows = [
-                Row(
-                    row["hand"],
-                    row["role"] == "enroll",
-                    *(Path(images, row[b]) if row[b] else None for b in BANDS),
-                )
-                for row in csv.DictReader(file)
-            ]
+        rows = [
+            Row(
+                row["hand"],
+                row["role"] == "enroll",
+                *(Path(images, row[b]) if row[b] else None for b in BANDS),
+            )
+            for row in rows_of(Path(lists), name)
+        ]
         return cls(name, rows)
 
     @property

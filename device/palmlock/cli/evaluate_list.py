@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from handid.sample import BANDS
 from palmlock.cli.common import read_text, warn
 from palmlock.errors import UserError
 from palmlock.text import counted
@@ -17,7 +18,6 @@ from palmlock.text import counted
 MAX_CAPTURES = 20_000
 MAX_LIST_MIB = 8
 MAX_CELL = 1_000  # characters
-BANDS = ("ir", "visible")
 
 _COLUMNS = ("hand", "role", *BANDS)
 _HEADER_WITHIN = 50  # lines
@@ -102,7 +102,7 @@ def _entry(cells: list[str], columns: list[str], folder: Path) -> Entry:
     if any(len(row[name]) > MAX_CELL or re.search("[\0\r\n]", row[name]) for name in row.keys() & _COLUMNS):
         raise ValueError(f"a cell holds a line break, a NUL or over {MAX_CELL} characters")
     hand, role = unicodedata.normalize("NFC", row.get("hand", "")), row.get("role", "")
-    names = {band: row[band] for band in BANDS if row.get(band)}
+    names: dict[str, str] = {band: row[band] for band in BANDS if row.get(band)}
     if not names:
         raise ValueError("it names no image under ir or visible")
     if not hand:
@@ -117,7 +117,7 @@ def _folder_entries(root: Path, band: str) -> Iterator[Entry]:
     """A hand's folder holds images of one band, or subfolders ir and visible that pair up in order."""
     for hand in filter(Path.is_dir, _children(root)):
         folders = {path.name.casefold(): path for path in _children(hand) if path.is_dir()}
-        places = {name: folders[name] for name in BANDS if name in folders} or {band: hand}
+        places: dict[str, Path] = {name: folders[name] for name in BANDS if name in folders} or {band: hand}
         files = {
             name: [path for path in _children(place) if path.suffix.lower() in _IMAGE_ENDINGS]
             for name, place in places.items()

@@ -2,13 +2,12 @@
 
 import handid
 from handid import Refusal, Sample
+from handid.gallery import STRANGER_CHANCES
 from palmlock.door import messages as m
 from palmlock.door.enrolment import SAMPLES
 from palmlock.door.events import Failure
 from palmlock.operations import Site
 from palmlock.settings.door import RecognitionSettings
-
-_SMALLEST_CHANCE = 1e-9
 
 
 class Examiner:
@@ -18,7 +17,7 @@ class Examiner:
         self._gallery = site.roster.gallery
         if order.purpose is m.Purpose.PROOF:
             # The new hand alone, held to the threshold that it will meet among all the others.
-            chance = max(settings.stranger_chance / (len(self._gallery) + 1), _SMALLEST_CHANCE)
+            chance = max(settings.stranger_chance / (len(self._gallery) + 1), min(STRANGER_CHANCES))
             self._gallery = handid.Gallery(settings.method, stranger_chance=chance)
             self._gallery.add("new", order.samples)
         # One budget for strangers covers all the frames of this presentation.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from handid.decision import Decision, Refusal
-from handid.locate.reading import read_hand
+from handid.locate.reading import MAX_ALTERNATES, read_hand
 from handid.methods.base import FUSED, Attempt
 from handid.methods.fusion import SHAPE_SIZE, STRANGERS, fused, shape_distance, shape_of
 from handid.methods.verdict import verdict
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 
 _SHAPE_BYTES = 4 * SHAPE_SIZE
 _BAND_CODE = np.dtype([("band", "<u8"), ("words", "<u8", CODE_WORDS)])
-# A look's chance is split among its readings: the frame as cut, two other cuts, and the stack of frames.
-_MAIN_SHARE, _OTHER_SHARE, _MAX_ALTERNATES = 0.7, 0.1, 2
+# A look's chance is split among its readings: the frame as cut, its other cuts, and the stack of frames.
+_MAIN_SHARE = 0.7
+_OTHER_SHARE = (1 - _MAIN_SHARE) / (MAX_ALTERNATES + 1)
 _LIVE_CONTRAST = 1.6  # live palms have 1.9 or more, simulated prints about 1
 
 Probe = Mapping[Band, Lines]
@@ -68,7 +69,7 @@ class DefaultMethod:
 
     def scores(self, sample: Sample) -> dict[str, dict[str, float]]:
         probe, shape = lines_of(sample), shape_of(sample)
-        readings = [probe, *map(lines_of, sample.alternates[:_MAX_ALTERNATES])]
+        readings = [probe, *map(lines_of, sample.alternates[:MAX_ALTERNATES])]
         palms: dict[Band, dict[str, float]] = {}
         for band in probe:
             searches = [self._indexes[band].scores(reading[band]) for reading in readings]
@@ -147,7 +148,7 @@ def _readings(sample: Sample, attempt: Attempt) -> Iterator[tuple[Probe, float]]
     ]
     attempt.memory["frames"] = [*earlier, probe]
     yield probe, _MAIN_SHARE
-    for alternate in sample.alternates[:_MAX_ALTERNATES]:
+    for alternate in sample.alternates[:MAX_ALTERNATES]:
         yield lines_of(alternate), _OTHER_SHARE
     stacks = {band: stacked(lines, [frame[band] for frame in earlier]) for band, lines in probe.items()}
     if any(stacks.values()):
