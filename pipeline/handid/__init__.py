@@ -1,6 +1,16 @@
 """Hand recognition: arrays in, decisions out.
 
 Names load on first use, so that importing the package does not pay for numba and OpenCV.
+
+>>> import handid
+>>> handid.METHODS  # what `extract` and `Gallery` take as `method`
+('default', 'bispectral', 'mobile')
+>>> handid.DOOR_METHODS  # those that check for spoofs and bound a stranger's chance
+('default', 'bispectral')
+>>> handid.MAX_LOOKS  # frames that one presentation may bring to the matcher
+5
+>>> handid.MAX_ADAPTED  # samples that a hand may gain after its enrolment
+4
 """
 
 from importlib import import_module

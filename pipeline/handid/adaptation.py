@@ -22,6 +22,14 @@ def worth_adding(
     It must be fit to enrol, pass the spoof checks, and match one of the `originals` far above the threshold
     in every band. Samples `added` earlier count only against it, if it repeats one. Give the newest
     MAX_ADAPTED to `Gallery.add` as `adapted`.
+
+    >>> from handid import Gallery, extract_palm, worth_adding
+    >>> from handid.synthetic import Hand, palm_crops
+    >>> sample = extract_palm(*palm_crops(Hand(1)))
+    >>> gallery = Gallery()
+    >>> gallery.add("resident", [sample])
+    >>> worth_adding(sample, gallery.identify(sample).threshold, [sample])  # it shows nothing new
+    False
     """
     if not sample.palms or any(each.bands != sample.bands for each in originals):
         return False

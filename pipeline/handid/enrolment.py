@@ -18,7 +18,7 @@ _TOGETHER = 1.5
 def check_enrolment(samples: Sequence[Sample]) -> None:
     """Raise Retry for a poor sample, and Unfit for a print or for samples of different hands.
 
-    >>> from handid import extract_palm
+    >>> from handid import check_enrolment, extract_palm
     >>> from handid.synthetic import Hand, palm_crops
     >>> check_enrolment([extract_palm(*palm_crops(Hand(seed))) for seed in (1, 2)])
     Traceback (most recent call last):
@@ -40,6 +40,12 @@ def is_new_pose(sample: Sample, earlier: Sequence[Sample]) -> bool:
     """Whether the hand is nearer, farther, more tilted, turned or spread than in each earlier sample.
 
     A hand that is enrolled in several poses matches in more of them.
+
+    >>> from handid import extract, is_new_pose
+    >>> from handid.synthetic import Hand, Pose, render
+    >>> upright, turned = (extract(render(Hand(1), Pose(rotation=turn)).ir) for turn in (0, 20))
+    >>> is_new_pose(turned, [upright]), is_new_pose(upright, [upright])
+    (True, False)
     """
     return all(_differ(sample, other) for other in earlier)
 

@@ -29,6 +29,7 @@ def extract(
     `offset` is the calibrated offset between the two cameras. `located` is what this function gave for
     the same `ir` alone, and saves finding the hand again. Raises Retry if there is no usable hand.
 
+    >>> from handid import extract
     >>> from handid.synthetic import Hand, render
     >>> frames = render(Hand(1))
     >>> extract(frames.ir, frames.visible).palms["ir"].image.shape
@@ -46,8 +47,9 @@ def extract(
 
 
 def extract_palm(ir: np.ndarray | None = None, visible: np.ndarray | None = None) -> Sample:
-    """Read ready-cut palm crops, grey or BGR uint8, of any size and all the same way up. Raises Retry.
+    """Read ready-cut palm crops, (H, W) grey or (H, W, 3) BGR uint8, all the same way up. Raises Retry.
 
+    >>> from handid import extract_palm
     >>> from handid.synthetic import Hand, palm_crops
     >>> sorted(extract_palm(*palm_crops(Hand(1))).bands)
     ['ir', 'visible']

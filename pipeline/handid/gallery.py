@@ -24,7 +24,7 @@ class Gallery:
     `stranger_chance` bounds the chance that a stranger gets in on one presentation, whatever the number
     of hands. With `required_bands`, a hand or probe that lacks one of them never matches.
 
-    >>> from handid import extract_palm
+    >>> from handid import Gallery, extract_palm
     >>> from handid.synthetic import Hand, palm_crops
     >>> gallery = Gallery()
     >>> gallery.add("resident", [extract_palm(*palm_crops(Hand(1), take)) for take in range(3)])
@@ -54,11 +54,22 @@ class Gallery:
 
     @property
     def coder(self) -> str:
-        """Names the layout of encode()'s bytes. Codes cached under another name must be made again."""
+        """Names the layout of encode()'s bytes. Codes cached under another name must be made again.
+
+        >>> from handid import Gallery
+        >>> Gallery().coder == Gallery("mobile").coder
+        False
+        """
         return self._method.coder
 
     def encode(self, sample: Sample, *, adapted: bool = False) -> bytes:
-        """What the method keeps of a sample, for `add_encoded`: 5 kB for each band by the default method."""
+        """What the method keeps of a sample, for `add_encoded`: 5 kB for each band by the default method.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> round(len(Gallery().encode(extract_palm(*palm_crops(Hand(1))))), -4)
+        10000
+        """
         _check_sample(sample)
         return bytes([_band_bits(sample.bands) | _ADAPTED * adapted]) + self._method.encode(sample)
 
@@ -74,12 +85,28 @@ class Gallery:
 
         `adapted` are later matches that `worth_adding` accepted. They help only a palm that also resembles
         one of `samples`, and only the default method uses them.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> gallery = Gallery()
+        >>> gallery.add("right", [extract_palm(*palm_crops(Hand(1)))], person="Resident A")
+        >>> len(gallery), "right" in gallery
+        (1, True)
         """
         codes = [*map(self.encode, samples), *(self.encode(sample, adapted=True) for sample in adapted)]
         self.add_encoded(key, codes, person)
 
     def add_encoded(self, key: str, codes: Sequence[bytes], person: str | None = None) -> None:
-        """`add`, from what `encode` gave under the same `coder`."""
+        """`add`, from what `encode` gave under the same `coder`.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> sample = extract_palm(*palm_crops(Hand(1)))
+        >>> gallery = Gallery()
+        >>> gallery.add_encoded("resident", [gallery.encode(sample)])
+        >>> gallery.identify(sample).key
+        'resident'
+        """
         adapted = [code[1:] for code in codes if code[0] & _ADAPTED]
         codes = [code for code in codes if not code[0] & _ADAPTED]
         if not 1 <= len(codes) <= MAX_SAMPLES:
@@ -94,24 +121,65 @@ class Gallery:
             self._people[key] = key if person is None else person
 
     def remove(self, key: str) -> None:
-        """Forget a hand, if it is there."""
+        """Forget a hand, if it is there.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> gallery = Gallery()
+        >>> gallery.add("resident", [extract_palm(*palm_crops(Hand(1)))])
+        >>> gallery.remove("resident")
+        >>> len(gallery)
+        0
+        """
         with self._lock:
             self._forget(key)
 
     def identify(self, sample: Sample) -> Decision:
-        """The door's decision on one frame. It spends a fifth of a presentation's chance."""
+        """The door's decision on one frame. It spends a fifth of a presentation's chance.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> sample = extract_palm(*palm_crops(Hand(1)))
+        >>> gallery = Gallery()
+        >>> gallery.add("resident", [sample])
+        >>> gallery.identify(sample).key
+        'resident'
+        """
         return self.presentation().offer(sample)
 
     def presentation(self) -> "Presentation":
-        """Begins one visit of one hand, which may bring several frames."""
+        """Begins one visit of one hand, which may bring several frames.
+
+        >>> from handid import Gallery
+        >>> Gallery().presentation().spent
+        False
+        """
         return Presentation(self)
 
     def scores(self, sample: Sample) -> dict[str, float]:
-        """A finite score for every hand, with no shortlist and no spoof check. Higher is more alike."""
+        """A finite score for every hand, with no shortlist and no spoof check. Higher is more alike.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> sample = extract_palm(*palm_crops(Hand(1)))
+        >>> gallery = Gallery()
+        >>> gallery.add("resident", [sample])
+        >>> gallery.scores(sample)["resident"] > 7
+        True
+        """
         return self.matcher_scores(sample)[FUSED]
 
     def matcher_scores(self, sample: Sample) -> dict[str, dict[str, float]]:
-        """scores() under "fused", and the same from each single matcher under its name."""
+        """scores() under "fused", and the same from each single matcher under its name.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> sample = extract_palm(*palm_crops(Hand(1)))
+        >>> gallery = Gallery()
+        >>> gallery.add("resident", [sample])
+        >>> sorted(gallery.matcher_scores(sample))
+        ['fused', 'ir palm', 'visible palm']
+        """
         _check_sample(sample)
         with self._lock:
             return self._method.scores(sample) if self._bands else {FUSED: {}}
@@ -141,7 +209,20 @@ class Gallery:
 
 
 class Presentation:
-    """One hand at the door: up to MAX_LOOKS frames that share one stranger's chance."""
+    """One hand at the door: up to MAX_LOOKS frames that share one stranger's chance.
+
+    >>> from handid import Gallery, extract_palm
+    >>> from handid.synthetic import Hand, palm_crops
+    >>> gallery = Gallery()
+    >>> gallery.add("resident", [extract_palm(*palm_crops(Hand(1)))])
+    >>> presentation = gallery.presentation()
+    >>> while not presentation.spent:
+    ...     decision = presentation.offer(extract_palm(*palm_crops(Hand(1), 1)))
+    ...     if decision.key is not None:
+    ...         break
+    >>> decision.key
+    'resident'
+    """
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery = gallery
@@ -150,10 +231,22 @@ class Presentation:
 
     @property
     def spent(self) -> bool:
+        """Whether it has had its MAX_LOOKS frames. One more raises RuntimeError.
+
+        >>> from handid import Gallery
+        >>> Gallery().presentation().spent
+        False
+        """
         return self._looks >= MAX_LOOKS
 
     def offer(self, sample: Sample) -> Decision:
-        """Decide on this frame, with what the earlier ones showed."""
+        """Decide on this frame, with what the earlier ones showed.
+
+        >>> from handid import Gallery, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> print(Gallery().presentation().offer(extract_palm(*palm_crops(Hand(1)))).refusal)
+        no_match
+        """
         if self.spent:
             raise RuntimeError(f"a presentation takes at most {MAX_LOOKS} frames")
         self._looks += 1

@@ -4,7 +4,12 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
-    """What the person should change."""
+    """What the person should change. Each is also a string, as the log gives it.
+
+    >>> from handid import Reason
+    >>> Reason("closer") is Reason.CLOSER
+    True
+    """
 
     NO_HAND = "no_hand"
     CLOSER = "closer"
@@ -20,6 +25,12 @@ class Reason(StrEnum):
 
     @property
     def advice(self) -> str:
+        """The reason in words for the person at the door.
+
+        >>> from handid import Reason
+        >>> Reason.CLOSER.advice
+        'move the hand closer'
+        """
         return _ADVICE[self]
 
 
@@ -39,7 +50,16 @@ _ADVICE = {
 
 
 class Retry(Exception):
-    """The frame holds no usable hand. This is neither a refusal nor a fault."""
+    """The frame holds no usable hand. This is neither a refusal nor a fault.
+
+    >>> import numpy as np
+    >>> from handid import Retry, extract
+    >>> try:
+    ...     extract(np.zeros((480, 640), np.uint8))
+    ... except Retry as retry:
+    ...     print(retry.reason, "-", retry)
+    no_hand - no hand in view: show an open palm
+    """
 
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)

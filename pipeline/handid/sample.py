@@ -55,6 +55,12 @@ class Sample:
     """A palm crop for each band, and the outline when the capture was a whole frame.
 
     It is biometric data. `to_bytes` gives about 30 kB for each band, and does not encrypt them.
+
+    >>> from handid import extract
+    >>> from handid.synthetic import Hand, render
+    >>> sample = extract(render(Hand(1)).ir)
+    >>> sample.palms["ir"].image.shape, sample.outline.tips.shape
+    ((192, 192), (4, 2))
     """
 
     palms: Mapping[Band, Palm]
@@ -72,10 +78,23 @@ class Sample:
 
     @property
     def bands(self) -> frozenset[Band]:
+        """The bands that have a palm.
+
+        >>> from handid import extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> extract_palm(ir=palm_crops(Hand(1))[0]).bands
+        frozenset({'ir'})
+        """
         return frozenset(self.palms)
 
     def to_bytes(self) -> bytes:
-        """The lasting form, an .npz archive: everything that any method needs."""
+        """The lasting form, an .npz archive: everything that any method needs.
+
+        >>> from handid import extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> len(extract_palm(*palm_crops(Hand(1))).to_bytes()) < 100_000
+        True
+        """
         arrays: dict[str, Any] = {}
         for band, palm in self.palms.items():
             arrays[f"{band}_image"] = palm.image
@@ -89,6 +108,14 @@ class Sample:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Sample:
+        """The sample that `to_bytes` wrote, in this version or an earlier one, without its alternates.
+
+        >>> from handid import Sample, extract_palm
+        >>> from handid.synthetic import Hand, palm_crops
+        >>> sample = extract_palm(*palm_crops(Hand(1)))
+        >>> Sample.from_bytes(sample.to_bytes()).bands == sample.bands
+        True
+        """
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             palms = {
                 band: Palm(

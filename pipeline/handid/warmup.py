@@ -17,7 +17,11 @@ _ENOUGH_FOR_A_SHORTLIST = 20
 
 
 def warm_up(method: str = "default") -> None:
-    """Run one synthetic hand through the whole method."""
+    """Run one synthetic hand through the whole method, so that the first real one waits for no compiler.
+
+    >>> from handid import warm_up
+    >>> warm_up()
+    """
     with np.load(FRAMES_FILE) as files:
         ir, visible = (cv2.imdecode(files[band], cv2.IMREAD_ANYCOLOR) for band in BANDS)
     if ir is not None and (finder := JointFinder.installed()):

@@ -47,10 +47,11 @@ def with_visible(sample: Sample, ir: np.ndarray, visible: np.ndarray, offset: Ca
 
 
 def read_outline(frame: np.ndarray) -> Outline:
-    """The outline of the hand in a grey or BGR uint8 frame, in its pixels, whatever the palm's state.
+    """The hand's outline in an (H, W) grey or (H, W, 3) BGR uint8 frame, in px, whatever the palm's state.
 
     Raises Retry, whose reason is NO_HAND only if nothing in the frame looks like an open hand.
 
+    >>> from handid import read_outline
     >>> from handid.synthetic import Hand, render
     >>> read_outline(render(Hand(1)).ir).valleys.shape
     (3, 2)

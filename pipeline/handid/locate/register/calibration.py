@@ -16,7 +16,15 @@ _ALL_TURNS = np.radians(np.arange(0, 360, 10)).tolist()
 def measure_offset(pairs: Iterable[tuple[np.ndarray, np.ndarray, Outline]]) -> CameraOffset:
     """The offset from (infrared, visible, infrared outline) of an open hand at several distances.
 
-    The cameras may be mounted at any angle to each other. Raises ValueError if too few pairs agree.
+    Frames are (H, W) grey or (H, W, 3) BGR uint8. The cameras may be mounted at any angle to each other.
+    Raises ValueError if too few pairs agree.
+
+    >>> from handid import measure_offset, read_outline
+    >>> from handid.synthetic import Hand, Pose, render
+    >>> pairs = [render(Hand(1), Pose(distance=mm)) for mm in (250, 300, 350)]
+    >>> offset = measure_offset((pair.ir, pair.visible, read_outline(pair.ir)) for pair in pairs)
+    >>> round(offset.scale, 1), round(offset.rotation)
+    (1.0, 0)
     """
     sightings = [_sighting(*pair) for pair in pairs]
     found = np.array([sighting for sighting in sightings if sighting is not None]).reshape(-1, 4)
