@@ -88,7 +88,7 @@ def test_the_service_that_sets_the_clock_is_as_confined(unit):
 
 def test_the_scripts_pass_shellcheck():
     scripts = [*DEPLOY.glob("*.sh"), *(ROOT / "tests/platforms").glob("*.sh")]
-    result = run("shellcheck", "--external-sources", *scripts)
+    result = run("shellcheck", "--external-sources", "--check-sourced", *scripts)
     assert result.returncode == 0, result.stdout
 
 
