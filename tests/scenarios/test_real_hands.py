@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import cv2
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import handid
 import needs

@@ -5,9 +5,19 @@ import json
 import sys
 from dataclasses import dataclass
 
+import click
 import pytest
 
-from palmlock.fronts.cli.main import main
+from palmlock.fronts.cli.main import app, main
+
+
+def leaves(command=app, words=()):
+    """Every command that can be run, after the words that name it."""
+    if not isinstance(command, click.Group):
+        yield " ".join(words), command
+        return
+    for word in command.list_commands(None):
+        yield from leaves(command.get_command(None, word), (*words, word))
 
 
 @dataclass

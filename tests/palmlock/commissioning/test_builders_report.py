@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from palmlock.commissioning.doctor import Doctor
 from palmlock.commissioning.machine import Machine
@@ -28,7 +28,7 @@ def test_the_report_has_versions_checks_and_speed_and_nothing_private(tmp_path, 
     monkeypatch.setattr(commission, "BENCH_SIZE", (2, 2))
     settings, file = tmp_path / "private-name.toml", tmp_path / "report.json"
     settings.write_text('[mqtt]\nhost = "private-host"\nusername = "private-user"\n[pins]\nrelay = 18\n')
-    CliRunner().invoke(commission.app, ["doctor", "--config", str(settings), "--report", str(file)])
+    CliRunner().invoke(commission.doctor, ["--config", str(settings), "--report", str(file)])
     report = json.loads(file.read_text())
     assert report["settings"]["pins"]["relay"] == 18 and report["versions"]["numba"]
     assert report["bench"]["owners_admitted"] == 2 and "board" in {each["check"] for each in report["doctor"]}

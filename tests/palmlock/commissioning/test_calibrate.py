@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import handid
 from handid.locate.register.offset import CameraOffset
@@ -37,7 +37,7 @@ def test_the_command_finds_and_saves_what_the_rig_needs(tmp_path, monkeypatch):
     path.write_text(REFERENCE.read_text())
 
     result = CliRunner().invoke(
-        commission.app, ["calibrate", "--config", str(path), "--json"], catch_exceptions=False
+        commission.calibrate, ["--config", str(path), "--json"], catch_exceptions=False
     )
 
     settings = load_settings(path)

@@ -3,12 +3,12 @@ import os
 import pwd
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from palmlock.commissioning.boot import boot_lines
 from palmlock.commissioning.doctor import Doctor
 from palmlock.commissioning.machine import Machine
-from palmlock.fronts.cli.commission import app
+from palmlock.fronts.cli.main import app
 from palmlock.settings.model import Settings
 from palmlock.simulation.mocks.clock import VirtualClock
 from support.bench import EVERY_INPUT, HAND, RIGS, bench_with, flashes, later

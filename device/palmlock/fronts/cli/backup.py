@@ -6,15 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirm,
     confirmed,
     operations,
@@ -22,30 +19,36 @@ from palmlock.fronts.cli.common import (
     report,
     warn,
 )
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    flag,
+    yes_option,
+)
 from palmlock.text import counted, some
 
 if TYPE_CHECKING:
     from palmlock.backup.outcome import BackupReport, RestoreMode, RestoreReport
     from palmlock.operations import Operations
 
-app = typer.Typer()
-PassphraseOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A file that holds the passphrase; else it is asked for.")
-]
+passphrase_option = click.option(
+    "--passphrase-file",
+    type=PATH,
+    metavar="FILE",
+    help="A file that holds the passphrase; else it is asked for.",
+)
 _LISTED = 50  # lines of each kind; --json has them all
 
 
-@app.command()
+@click.command()
+@click.argument(
+    "file", type=PATH, required=False, help="The file to write; else one in the folder of nightly backups."
+)
+@passphrase_option
+@flag("--overwrite", help="Replace a backup even if it holds what this door lacks.")
+@config_and_json
 def backup(
-    file: Annotated[
-        Path | None, typer.Argument(help="The file to write; else one in the folder of nightly backups.")
-    ] = None,
-    passphrase_file: PassphraseOption = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a backup even if it holds what this door lacks.")
-    ] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    file: Path | None, passphrase_file: Path | None, overwrite: bool, config: Path | None, as_json: bool
 ) -> None:
     """Write the settings, people, samples and the log to an encrypted file."""
     saved: BackupReport
@@ -78,24 +81,27 @@ def _write(file: Path, passphrase: str, overwrite: bool, config: Path | None) ->
             raise UserError(f"cannot write {file}: {error.strerror}") from None
 
 
-@app.command()
+@click.command()
+@click.argument("file", type=PATH, help="The backup to read.")
+@passphrase_option
+@flag("--merge", help="Take only the people: for a second door.")
+@flag("--replace", help="Erase people who are not in the backup, and take its rights.")
+@flag("--include-removed", help="Bring back people who were removed from this door.")
+@flag("--dry-run", help="Only show what would change.")
+@click.option("--settings", type=PATH, metavar="FILE", help="Only write the backup's settings, to this file.")
+@yes_option
+@config_and_json
 def restore(
-    file: Annotated[Path, typer.Argument(help="The backup to read.")],
-    passphrase_file: PassphraseOption = None,
-    merge: Annotated[bool, typer.Option("--merge", help="Take only the people: for a second door.")] = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Erase people who are not in the backup, and take its rights.")
-    ] = False,
-    include_removed: Annotated[
-        bool, typer.Option("--include-removed", help="Bring back people who were removed from this door.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
-    settings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Only write the backup's settings, to this file.")
-    ] = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    file: Path,
+    passphrase_file: Path | None,
+    merge: bool,
+    replace: bool,
+    include_removed: bool,
+    dry_run: bool,
+    settings: Path | None,
+    yes: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Bring back whoever a backup has and this door lacks."""
     if merge and replace:
@@ -126,8 +132,10 @@ def restore(
     report(as_json, result, *_restored(result))
 
 
-@app.command()
-def reset(yes: YesOption = False, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@click.command()
+@yes_option
+@config_and_json
+def reset(yes: bool, config: Path | None, as_json: bool) -> None:
     """Factory reset: erase every person, sample and log entry."""
     confirm("Erase every person, sample and log entry on this door?", yes)
     with operations(config) as ops:
@@ -167,7 +175,7 @@ def _passphrase(file: Path | None, *, twice: bool) -> str:
         return read_text(file, "the passphrase file")
     if not sys.stdin.isatty():
         raise UserError("give the passphrase with --passphrase-file FILE")
-    return typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
+    return click.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
 
 
 def _holds_a_backup(file: Path) -> bool:

@@ -1,22 +1,18 @@
 """`palmlock bench`: how fast this machine decides."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import JsonOption, emit, say, table
+from palmlock.fronts.cli.common import emit, say, table
+from palmlock.fronts.cli.options import json_option
 
-app = typer.Typer()
 
-
-@app.command()
-def bench(
-    hands: Annotated[int, typer.Option(min=1, max=20_000, help="Hands enrolled.")] = 100,
-    rounds: Annotated[int, typer.Option(min=1, max=10_000, help="Presentations to time.")] = 100,
-    method: Annotated[str, typer.Option(metavar="NAME", help="default, bispectral or mobile.")] = "default",
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--hands", type=click.IntRange(1, 20000), default=100, help="Hands enrolled.")
+@click.option("--rounds", type=click.IntRange(1, 10000), default=100, help="Presentations to time.")
+@click.option("--method", default="default", metavar="NAME", help="default, bispectral or mobile.")
+@json_option
+def bench(hands: int, rounds: int, method: str, as_json: bool) -> None:
     """Time each stage and the whole decision on one core of this machine, with synthetic hands."""
     from handid import METHODS
 

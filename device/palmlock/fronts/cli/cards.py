@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirm,
     confirmed,
     emit,
@@ -23,26 +19,25 @@ from palmlock.fronts.cli.common import (
     say,
     table,
 )
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    flag,
+    name_argument,
+    yes_option,
+)
 from palmlock.text import some
 
 if TYPE_CHECKING:
     from palmlock.operations.groups.cards import Holdings
 
-app = typer.Typer()
-cards = typer.Typer(help="Give out cards, and take them back.", no_args_is_help=True)
-pins = typer.Typer(help="Give out PINs, and take them back.", no_args_is_help=True)
-app.add_typer(cards, name="cards")
-app.add_typer(pins, name="pins")
-Name = Annotated[str, typer.Argument(help="The person's name, in any case.")]
-
-
-class OnOrOff(StrEnum):
-    ON = "on"
-    OFF = "off"
+cards = click.Group("cards", help="Give out cards, and take them back.")
+pins = click.Group("pins", help="Give out PINs, and take them back.")
 
 
 @cards.command("list")
-def list_cards(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@config_and_json
+def list_cards(config: Path | None, as_json: bool) -> None:
     """List everyone who has a card or a PIN."""
     with operations(config) as ops:
         holders = ops.cards.list()
@@ -58,15 +53,13 @@ def list_cards(config: ConfigOption = None, as_json: JsonOption = False) -> None
 
 
 @cards.command()
-def add(
-    name: Name,
-    number: Annotated[
-        str | None, typer.Argument(help="Such as 12:34567; else the card that the reader has just refused.")
-    ] = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@name_argument
+@click.argument(
+    "number", required=False, help="Such as 12:34567; else the card that the reader has just refused."
+)
+@yes_option
+@config_and_json
+def add(name: str, number: str | None, yes: bool, config: Path | None, as_json: bool) -> None:
     """Give a person a card."""
     if number is None:
         with operations(config) as ops:
@@ -80,25 +73,21 @@ def add(
 
 
 @cards.command()
-def remove(
-    name: Name,
-    card: Annotated[str | None, typer.Argument(help="Its ending or number, if they have several.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@name_argument
+@click.argument("card", required=False, help="Its ending or number, if they have several.")
+@config_and_json
+def remove(name: str, card: str | None, config: Path | None, as_json: bool) -> None:
     """Take a card away, as when it is lost."""
     with operations(config) as ops:
         _tell(ops.cards.remove(name, card), as_json)
 
 
 @pins.command("set")
-def set_pin(
-    name: Name,
-    choose: Annotated[bool, typer.Option("--choose", help="Ask for a PIN of their own choosing.")] = False,
-    pin_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A file that holds the PIN.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@name_argument
+@flag("--choose", help="Ask for a PIN of their own choosing.")
+@click.option("--pin-file", type=PATH, metavar="FILE", help="A file that holds the PIN.")
+@config_and_json
+def set_pin(name: str, choose: bool, pin_file: Path | None, config: Path | None, as_json: bool) -> None:
     """Give a person a new random PIN, and show it this once."""
     pin = None
     if pin_file:
@@ -106,7 +95,7 @@ def set_pin(
     elif choose:
         if not sys.stdin.isatty():
             raise UserError("give the PIN with --pin-file FILE")
-        pin = typer.prompt("PIN", hide_input=True, confirmation_prompt=True, err=True)
+        pin = click.prompt("PIN", hide_input=True, confirmation_prompt=True, err=True)
     with operations(config) as ops:
         issued = ops.cards.set_pin(name, pin)
     keys = f"{issued.keypad_number} * {issued.pin or 'their PIN'} #"
@@ -116,25 +105,25 @@ def set_pin(
 
 
 @pins.command("remove")
-def remove_pin(name: Name, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@name_argument
+@config_and_json
+def remove_pin(name: str, config: Path | None, as_json: bool) -> None:
     """Take a person's PIN away."""
     with operations(config) as ops:
         _tell(ops.cards.remove_pin(name), as_json)
 
 
-@app.command()
-def second_factor(
-    state: Annotated[OnOrOff | None, typer.Argument(help="Without it, only show.")] = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("state", type=click.Choice(["on", "off"]), required=False, help="Without it, only show.")
+@yes_option
+@config_and_json
+def second_factor(state: str | None, yes: bool, config: Path | None, as_json: bool) -> None:
     """Open only to a hand together with that person's card or PIN."""
     now = confirmed(
         config,
         yes,
         lambda ops, sure: (
-            ops.cards.require_second_factor(state is OnOrOff.ON, confirmed=sure)
+            ops.cards.require_second_factor(state == "on", confirmed=sure)
             if state
             else ops.cards.second_factor()
         ),

@@ -1,20 +1,19 @@
 """`clock set`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, operations, report
+from palmlock.fronts.cli.common import operations, report
+from palmlock.fronts.cli.options import config_and_json
 
-app = typer.Typer(help="The clock of a door that has no network.", no_args_is_help=True)
+clock = click.Group("clock", help="The clock of a door that has no network.")
 
 
-@app.command("set")
-def set_clock(
-    time: Annotated[list[str], typer.Argument(help="In the door's zone, such as 2027-03-03 10:00.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@clock.command("set")
+@click.argument("time", nargs=-1, required=True, help="In the door's zone, such as 2027-03-03 10:00.")
+@config_and_json
+def set_clock(time: tuple[str, ...], config: Path | None, as_json: bool) -> None:
     """Set the door's clock, and its battery-backed one."""
     with operations(config) as ops:
         now = ops.clock.set(" ".join(time))

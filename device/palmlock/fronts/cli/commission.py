@@ -8,12 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, emit, report, say, settings_of
+from palmlock.fronts.cli.common import emit, report, say, settings_of
+from palmlock.fronts.cli.options import (
+    PATH,
+    Seconds,
+    config_and_json,
+    flag,
+)
 from palmlock.settings import places
 
 if TYPE_CHECKING:
@@ -22,24 +28,17 @@ if TYPE_CHECKING:
     from palmlock.hardware.rig import Rig
     from palmlock.settings.model import Settings
 
-app = typer.Typer()
 BENCH_SIZE = 100, 50  # hands and rounds, for the report
 
 
-@app.command()
-def doctor(
-    relay: Annotated[bool, typer.Option("--relay", help="Also release the lock once.")] = False,
-    wait: Annotated[
-        float,
-        typer.Option(min=0, max=600, metavar="SECONDS", help="Time for each request; 0 asks for nothing."),
-    ] = 30,
-    report_file: Annotated[
-        Path | None,
-        typer.Option("--report", metavar="FILE", help="Also write a report to send to the project."),
-    ] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@flag("--relay", help="Also release the lock once.")
+@click.option("--wait", type=Seconds(0, 600), default=30, help="Time for each request; 0 asks for nothing.")
+@click.option(
+    "--report", "report_file", type=PATH, metavar="FILE", help="Also write a report to send to the project."
+)
+@config_and_json
+def doctor(relay: bool, wait: float, report_file: Path | None, config: Path | None, as_json: bool) -> None:
     """Check the settings, the Pi, the cameras, lights and inputs. Exits 1 if anything fails."""
     findings, cameras = [], dict[str, object]()
     for finding in _examine(config, wait, relay, cameras if report_file else None):
@@ -55,17 +54,13 @@ def doctor(
         emit({"ok": not failed, "checks": [asdict(finding) for finding in findings]})
     else:
         say(f"Failed: {', '.join(failed)}." if failed else "Nothing failed.")
-    raise typer.Exit(2 if "settings" in failed else 1 if failed else 0)
+    sys.exit(2 if "settings" in failed else 1 if failed else 0)
 
 
-@app.command()
-def calibrate(
-    wait: Annotated[
-        float, typer.Option(min=1, max=600, metavar="SECONDS", help="Time for each request.")
-    ] = 30,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--wait", type=Seconds(1, 600), default=30, help="Time for each request.")
+@config_and_json
+def calibrate(wait: float, config: Path | None, as_json: bool) -> None:
     """Measure exposure, focus and the offset between the cameras, and save them in the settings."""
     from palmlock.clock import SystemClock
     from palmlock.commissioning import saving

@@ -1,4 +1,4 @@
-"""What every command shares: two options, the settings, the way to the door's data, and printing."""
+"""What every command shares: the settings, the way to the door's data, and printing."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
+import click
 
 from palmlock.errors import NeedsConfirmation, UserError
 from palmlock.settings.places import data_folder, settings_file
@@ -23,11 +23,6 @@ if TYPE_CHECKING:
     from palmlock.settings.model import Settings
 
 T = TypeVar("T")
-ConfigOption = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="The settings file, if not the door's own.")
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 SECONDS_TO_WAIT = 120.0  # for another command, or for a door that compiles its kernels as it starts
 MAX_TEXT_FILE = 2**20
@@ -120,7 +115,7 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise UserError(f"{question} Add --yes to confirm; nothing was changed")
-    if not typer.confirm(printable(question), err=True):
+    if not click.confirm(printable(question), err=True):
         raise UserError("nothing was changed")
 
 

@@ -2,14 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
     emit,
     operations,
     read_text,
@@ -17,13 +14,19 @@ from palmlock.fronts.cli.common import (
     say,
     settings_of,
 )
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    config_option,
+    flag,
+)
 
-app = typer.Typer(help="Set up the web console.", no_args_is_help=True)
+console = click.Group("console", help="Set up the web console.")
 
 
-PasswordFileOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A file that holds the password; else it is asked for.")
-]
+password_file_option = click.option(
+    "--password-file", type=PATH, metavar="FILE", help="A file that holds the password; else it is asked for."
+)
 
 
 def typed_password_hash(file: Path | None) -> str:
@@ -34,12 +37,14 @@ def typed_password_hash(file: Path | None) -> str:
     if not sys.stdin.isatty():
         raise UserError("give the password with --password-file FILE")
     return hash_password(
-        typer.prompt("New console password", hide_input=True, confirmation_prompt=True, err=True)
+        click.prompt("New console password", hide_input=True, confirmation_prompt=True, err=True)
     )
 
 
-@app.command()
-def password(password_file: PasswordFileOption = None, config: ConfigOption = None) -> None:
+@console.command()
+@password_file_option
+@config_option
+def password(password_file: Path | None, config: Path | None) -> None:
     """Set the console's own password, which is the owner's. Whoever logged in with it is logged out."""
     hashed = typed_password_hash(password_file)
     with operations(config) as ops:
@@ -47,12 +52,10 @@ def password(password_file: PasswordFileOption = None, config: ConfigOption = No
     say("The console password is set.")
 
 
-@app.command()
-def certificate(
-    renew: Annotated[bool, typer.Option("--renew", help="Replace the self-signed certificate.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@console.command()
+@flag("--renew", help="Replace the self-signed certificate.")
+@config_and_json
+def certificate(renew: bool, config: Path | None, as_json: bool) -> None:
     """Print the certificate's fingerprint, to compare with the browser's. Makes one if there is none."""
     from palmlock.fronts.console.certificate import certificate_files, fingerprint
     from palmlock.store import Location
@@ -69,7 +72,7 @@ def certificate(
     report(as_json, {"certificate": str(chain), "sha256": digest}, *lines)
 
 
-@app.command()
+@console.command()
 def openapi() -> None:
     """Print the OpenAPI description of the JSON API."""
     from palmlock.fronts.api import description

@@ -2,24 +2,32 @@
 
 import logging
 import os
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, emit, say, settings_of, warn
+from palmlock.fronts.cli.common import emit, say, settings_of, warn
+from palmlock.fronts.cli.options import (
+    PATH,
+    Seconds,
+    config_and_json,
+    config_option,
+    flag,
+    json_option,
+)
 
 if TYPE_CHECKING:
     from palmlock.door.events import Event
 
 RESTART_ME = 75  # EX_TEMPFAIL
 
-app = typer.Typer()
 
-
-@app.command()
-def run(config: ConfigOption = None) -> None:
+@click.command()
+@config_option
+def run(config: Path | None) -> None:
     """Run the door. systemd starts this."""
     from palmlock.clock import SystemClock
     from palmlock.daemon.loop import RestartNeeded
@@ -38,25 +46,34 @@ def run(config: ConfigOption = None) -> None:
     os._exit(status)
 
 
-@app.command()
+@click.command()
+@click.argument(
+    "source",
+    required=False,
+    metavar="[DEVICE|VIDEO]",
+    help="With --webcam: a webcam's number, or a video file.",
+)
+@flag("--webcam", help="Try your own hand, in the web console on a webcam.")
+@click.option(
+    "--picture",
+    type=PATH,
+    default=Path("palmlock-demo.png"),
+    help="Where to save what the pipeline saw, as PNG.",
+)
+@flag("--no-picture", help="Save no picture.")
+@flag("--console", help="Open the web console on the simulated door.")
+@flag("--site", help="Three doors on a local PostgreSQL server.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8470, help="The console's port; 0 takes any.")
+@json_option
 def demo(
-    source: Annotated[
-        str | None,
-        typer.Argument(metavar="[DEVICE|VIDEO]", help="With --webcam: a webcam's number, or a video file."),
-    ] = None,
-    webcam: Annotated[
-        bool, typer.Option("--webcam", help="Try your own hand, in the web console on a webcam.")
-    ] = False,
-    picture: Annotated[Path, typer.Option(help="Where to save what the pipeline saw, as PNG.")] = Path(
-        "palmlock-demo.png"
-    ),
-    no_picture: Annotated[bool, typer.Option("--no-picture", help="Save no picture.")] = False,
-    console: Annotated[
-        bool, typer.Option("--console", help="Open the web console on the simulated door.")
-    ] = False,
-    site: Annotated[bool, typer.Option("--site", help="Three doors on a local PostgreSQL server.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The console's port; 0 takes any.")] = 8470,
-    as_json: JsonOption = False,
+    source: str | None,
+    webcam: bool,
+    picture: Path,
+    no_picture: bool,
+    console: bool,
+    site: bool,
+    port: int,
+    as_json: bool,
 ) -> None:
     """Enrol, admit, refuse and relock on a simulated door. It touches no real data or hardware."""
     if webcam:
@@ -105,27 +122,33 @@ def demo(
             say(f"What the pipeline saw is in {picture}")
 
 
-@app.command()
+@click.command()
+@click.argument("recording", type=PATH, required=False, help="A recording's folder.")
+@click.option("--ir", type=PATH, help="An infrared still, instead of a recording.")
+@click.option("--visible", type=PATH, help="The visible still that goes with it.")
+@click.option("--at", metavar="TIME", help="When it starts, in the door's time zone, if not now.")
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="EVENT[:NAME]",
+    help="Exit 1 unless this happens, such as unlocked:NAME.",
+)
+@config_and_json
 def replay(
-    recording: Annotated[Path | None, typer.Argument(help="A recording's folder.")] = None,
-    ir: Annotated[Path | None, typer.Option(help="An infrared still, instead of a recording.")] = None,
-    visible: Annotated[Path | None, typer.Option(help="The visible still that goes with it.")] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="When it starts, in the door's time zone, if not now.")
-    ] = None,
-    expect: Annotated[
-        list[str] | None,
-        typer.Option(metavar="EVENT[:NAME]", help="Exit 1 unless this happens, such as unlocked:NAME."),
-    ] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    recording: Path | None,
+    ir: Path | None,
+    visible: Path | None,
+    at: str | None,
+    expect: tuple[str, ...],
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Show a recording or a still to the real daemon, on mock hardware and a throwaway copy of the store."""
     from palmlock.models import ensure_models
     from palmlock.simulation.expectations import Expectation, disappointments
     from palmlock.simulation.replay import replay_recording, replay_still
 
-    expected = [Expectation.parse(typed) for typed in expect or ()]
+    expected = [Expectation.parse(typed) for typed in expect]
     if recording and not (ir or visible):
         story = replay_recording(recording, settings_of(config), at)
     elif ir and not recording:
@@ -139,19 +162,15 @@ def replay(
         events.append(event)
     if failures := disappointments(expected, events):
         warn("; ".join(failures))
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-@app.command()
-def record(
-    folder: Annotated[Path, typer.Argument(help="A new folder for the recording.")],
-    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to record; Ctrl-C ends it.")] = 15,
-    simulated: Annotated[
-        bool, typer.Option("--simulated", help="Record a synthetic hand on the mock rig.")
-    ] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("folder", type=PATH, help="A new folder for the recording.")
+@click.option("--seconds", type=Seconds(1, 600), default=15, help="How long to record; Ctrl-C ends it.")
+@flag("--simulated", help="Record a synthetic hand on the mock rig.")
+@config_and_json
+def record(folder: Path, seconds: float, simulated: bool, config: Path | None, as_json: bool) -> None:
     """Record the cameras and inputs, for replay. Stop the door first. The images are not encrypted."""
     from palmlock.recordings.recorder import record_real
     from palmlock.recordings.timeline import RecordedFrame

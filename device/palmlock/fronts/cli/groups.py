@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirmed,
     emit,
     operations,
@@ -17,27 +15,28 @@ from palmlock.fronts.cli.common import (
     say,
     table,
 )
-from palmlock.fronts.cli.limits import typed_limit
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    typed_limit,
+    yes_option,
+)
 from palmlock.text import counted
 
 if TYPE_CHECKING:
     from palmlock.operations.groups.access_groups import GroupView
 
-app = typer.Typer(help="Grant doors and hours to groups of people.", no_args_is_help=True)
-schedules = typer.Typer(help="Name weekly hours that several groups share.", no_args_is_help=True)
+groups = click.Group("groups", help="Grant doors and hours to groups of people.")
+schedules = click.Group("schedules", help="Name weekly hours that several groups share.")
 
-GroupName = Annotated[str, typer.Argument(help="The group's name, in any case.")]
-Doors = Annotated[list[str] | None, typer.Option("--door", metavar="DOOR", help="A door; repeat it.")]
-HoursOption = Annotated[
-    str | None, typer.Option("--hours", metavar="TEXT", help='Such as "mon-fri 8-18", or "always".')
-]
-ScheduleOption = Annotated[
-    str | None, typer.Option("--schedule", metavar="NAME", help="A named schedule, instead of --hours.")
-]
+group_name_argument = click.argument("name", help="The group's name, in any case.")
+doors_option = click.option("--door", "doors", multiple=True, metavar="DOOR", help="A door; repeat it.")
+hours_option = click.option("--hours", metavar="TEXT", help='Such as "mon-fri 8-18", or "always".')
+schedule_option = click.option("--schedule", metavar="NAME", help="A named schedule, instead of --hours.")
 
 
-@app.command("list")
-def list_groups(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@groups.command("list")
+@config_and_json
+def list_groups(config: Path | None, as_json: bool) -> None:
     """List the groups, with their doors and hours."""
     with operations(config) as ops:
         groups = ops.groups.list()
@@ -47,77 +46,87 @@ def list_groups(config: ConfigOption = None, as_json: JsonOption = False) -> Non
         table(("NAME", "MEMBERS", "MAY ENTER"), ((each.name, each.members, _grants(each)) for each in groups))
 
 
-@app.command()
+@groups.command()
+@group_name_argument
+@doors_option
+@hours_option
+@schedule_option
+@config_and_json
 def add(
-    name: GroupName,
-    doors: Doors = None,
-    hours: HoursOption = None,
-    schedule: ScheduleOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str,
+    doors: tuple[str, ...],
+    hours: str | None,
+    schedule: str | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Make a group. Without options it may enter this door at any time."""
     with operations(config) as ops:
-        group = ops.groups.add(name, doors=doors or (), hours=typed_limit(hours, "always"), schedule=schedule)
+        group = ops.groups.add(name, doors=doors, hours=typed_limit(hours, "always"), schedule=schedule)
     report(as_json, group, _summary(group))
 
 
-@app.command()
+@groups.command()
+@group_name_argument
+@doors_option
+@hours_option
+@schedule_option
+@yes_option
+@config_and_json
 def grant(
-    name: GroupName,
-    doors: Doors = None,
-    hours: HoursOption = None,
-    schedule: ScheduleOption = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str,
+    doors: tuple[str, ...],
+    hours: str | None,
+    schedule: str | None,
+    yes: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Change a group's hours, or grant it another door."""
     hours = typed_limit(hours, "always")
     group = confirmed(
         config,
         yes,
-        lambda ops, sure: ops.groups.grant(
-            name, doors=doors or (), hours=hours, schedule=schedule, confirmed=sure
-        ),
+        lambda ops, sure: ops.groups.grant(name, doors=doors, hours=hours, schedule=schedule, confirmed=sure),
     )
     report(as_json, group, _summary(group))
 
 
-@app.command()
-def revoke(
-    name: GroupName,
-    doors: Doors = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@groups.command()
+@group_name_argument
+@doors_option
+@yes_option
+@config_and_json
+def revoke(name: str, doors: tuple[str, ...], yes: bool, config: Path | None, as_json: bool) -> None:
     """Take a door from a group."""
-    group = confirmed(
-        config, yes, lambda ops, sure: ops.groups.revoke(name, doors=doors or (), confirmed=sure)
-    )
+    group = confirmed(config, yes, lambda ops, sure: ops.groups.revoke(name, doors=doors, confirmed=sure))
     report(as_json, group, _summary(group))
 
 
-@app.command()
-def rename(name: GroupName, new_name: str, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@groups.command()
+@group_name_argument
+@click.argument("new_name")
+@config_and_json
+def rename(name: str, new_name: str, config: Path | None, as_json: bool) -> None:
     """Give a group another name."""
     with operations(config) as ops:
         group = ops.groups.rename(name, new_name)
     report(as_json, group, _summary(group))
 
 
-@app.command()
-def remove(
-    name: GroupName, yes: YesOption = False, config: ConfigOption = None, as_json: JsonOption = False
-) -> None:
+@groups.command()
+@group_name_argument
+@yes_option
+@config_and_json
+def remove(name: str, yes: bool, config: Path | None, as_json: bool) -> None:
     """Remove a group. Its members keep their other groups."""
     effects = confirmed(config, yes, lambda ops, sure: ops.groups.remove(name, confirmed=sure))
     report(as_json, {"group": name, "removed": True, "effects": effects}, f"Removed {name}.", *effects)
 
 
 @schedules.command("list")
-def list_schedules(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@config_and_json
+def list_schedules(config: Path | None, as_json: bool) -> None:
     """List the named schedules."""
     with operations(config) as ops:
         named = ops.schedules.list()
@@ -132,20 +141,20 @@ def list_schedules(config: ConfigOption = None, as_json: JsonOption = False) -> 
 
 
 @schedules.command("set")
-def set_schedule(
-    name: str,
-    hours: Annotated[list[str], typer.Argument(help='Such as "mon-fri 8-18".')],
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("name")
+@click.argument("hours", nargs=-1, required=True, help='Such as "mon-fri 8-18".')
+@yes_option
+@config_and_json
+def set_schedule(name: str, hours: tuple[str, ...], yes: bool, config: Path | None, as_json: bool) -> None:
     """Make a schedule, or change its hours for every group that uses it."""
     named = confirmed(config, yes, lambda ops, sure: ops.schedules.set(name, " ".join(hours), confirmed=sure))
     report(as_json, named, f"{named.name}: {named.hours}")
 
 
 @schedules.command("remove")
-def remove_schedule(name: str, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@click.argument("name")
+@config_and_json
+def remove_schedule(name: str, config: Path | None, as_json: bool) -> None:
     """Remove a schedule that no group uses."""
     with operations(config) as ops:
         ops.schedules.remove(name)

@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 import handid
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, operations, report, say, written_settings
+from palmlock.fronts.cli.common import operations, report, say, written_settings
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    flag,
+)
 from palmlock.text import clean_name, name_key
 
 if TYPE_CHECKING:
     from palmlock.operations import Operations
     from palmlock.operations.views import Enrolled, Identified
 
-app = typer.Typer()
 
-
-class MethodName(StrEnum):
-    DEFAULT = "default"
-    BISPECTRAL = "bispectral"
-    MOBILE = "mobile"
-
-
-MethodOption = Annotated[
-    MethodName | None,
-    typer.Option(
-        case_sensitive=False, help="If not the door's own. mobile is shape alone, and opens no door."
-    ),
-]
+method_option = click.option(
+    "--method",
+    type=click.Choice(handid.METHODS, case_sensitive=False),
+    help="If not the door's own. mobile is shape alone, and opens no door.",
+)
 _PROGRESS = ("enrolment_started", "hint", "enrolment_sample", "retry")
 
 
@@ -56,10 +51,10 @@ def _healing(command: Callable[..., None]) -> Callable[..., None]:
     return healed
 
 
-class _TakesManyFiles(TyperCommand):
+class _TakesManyFiles(click.Command):
     """Reads `NAME --ir a b` as `NAME --ir a --ir b`, which is what a shell makes of `--ir *.png`."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelled: list[str] = []
         for word in args:
             follows_a_file = len(spelled) > 2 and spelled[-2] in ("--ir", "--visible")
@@ -69,27 +64,32 @@ class _TakesManyFiles(TyperCommand):
         return super().parse_args(ctx, spelled)
 
 
-@app.command(cls=_TakesManyFiles)
+@click.command(cls=_TakesManyFiles)
+@click.argument("name", help="A new person, or one who has no hand yet.")
+@click.argument(
+    "photos", type=PATH, nargs=-1, metavar="[PHOTO]...", help="Photos of one hand, or their folder."
+)
+@click.option("--ir", type=PATH, multiple=True, metavar="FILE", help="Infrared frames, or their folder.")
+@click.option(
+    "--visible", type=PATH, multiple=True, metavar="FILE", help="Visible frames; one for each infrared one."
+)
+@method_option
+@flag("--admin", help="Make this person an admin.")
+@flag("--second-hand", help="This is an enrolled person's other hand.")
+@flag("--replace", help="Erase their earlier hands.")
+@config_and_json
 @_healing
 def enroll(
-    name: Annotated[str, typer.Argument(help="A new person, or one who has no hand yet.")],
-    photos: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PHOTO]...", help="Photos of one hand, or their folder.")
-    ] = None,
-    ir: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Infrared frames, or their folder.")
-    ] = None,
-    visible: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Visible frames; one for each infrared one.")
-    ] = None,
-    method: MethodOption = None,
-    admin: Annotated[bool, typer.Option("--admin", help="Make this person an admin.")] = False,
-    second_hand: Annotated[
-        bool, typer.Option("--second-hand", help="This is an enrolled person's other hand.")
-    ] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Erase their earlier hands.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str,
+    photos: tuple[Path, ...],
+    ir: tuple[Path, ...],
+    visible: tuple[Path, ...],
+    method: str | None,
+    admin: bool,
+    second_hand: bool,
+    replace: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Enrol a hand from image files, or at the running door."""
     name = clean_name(name)
@@ -98,13 +98,13 @@ def enroll(
     if photos or ir or visible:
         from palmlock.fronts.cli.photos.samples import captures_given, enrolment_samples
 
-        captures = captures_given(photos or [], ir or [], visible or [])
-        samples = enrolment_samples(captures, method and method.value, written_settings(config))
+        captures = captures_given(photos, ir, visible)
+        samples = enrolment_samples(captures, method, written_settings(config))
         with operations(config) as ops:
             result = ops.hands.enrol(
                 name,
                 samples,
-                method=method and method.value,
+                method=method,
                 admin=admin,
                 second_hand=second_hand,
                 replace=replace,
@@ -122,15 +122,20 @@ def enroll(
     report(as_json, result, f"Enrolled {result.person}{''.join(note for note in notes if notes[note])}.")
 
 
-@app.command()
+@click.command()
+@click.argument("photo", type=PATH, required=False, help="An ordinary photo.")
+@click.option("--ir", type=PATH, multiple=True, metavar="FILE", help="The infrared frame.")
+@click.option("--visible", type=PATH, multiple=True, metavar="FILE", help="The visible frame.")
+@method_option
+@config_and_json
 @_healing
 def identify(
-    photo: Annotated[Path | None, typer.Argument(help="An ordinary photo.")] = None,
-    ir: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The infrared frame.")] = None,
-    visible: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The visible frame.")] = None,
-    method: MethodOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    photo: Path | None,
+    ir: tuple[Path, ...],
+    visible: tuple[Path, ...],
+    method: str | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Say whose hand a photograph shows.
 
@@ -138,20 +143,20 @@ def identify(
     """
     from palmlock.fronts.cli.photos.samples import captures_given, read_hand
 
-    captures = captures_given([photo] if photo else [], ir or [], visible or [])
+    captures = captures_given([photo] if photo else [], ir, visible)
     if len(captures) != 1:
         raise UserError("identify takes one frame: give a photo, --ir FILE, --visible FILE or one of each")
     try:
-        sample = read_hand(captures[0], method and method.value, written_settings(config))
+        sample = read_hand(captures[0], method, written_settings(config))
         with operations(config) as ops:
-            result = ops.hands.identify(sample, method=method and method.value)
+            result = ops.hands.identify(sample, method=method)
     except handid.Retry as retry:
         advice = {"outcome": "retry", "person": None, "reason": retry.reason, "advice": str(retry)}
         report(as_json, advice, f"Retry: {retry}.")
-        raise typer.Exit(1) from None
+        sys.exit(1)
     report(as_json, result, _verdict(result))
     if result.outcome != "match":
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _verdict(result: Identified) -> str:

@@ -2,66 +2,66 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, operations, report
+from palmlock.fronts.cli.common import operations, report
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+)
 from palmlock.text import counted
 
 if TYPE_CHECKING:
     from palmlock.operations.groups.holidays import HolidayView
 
-app = typer.Typer(help="Close weekly hours on certain days.", no_args_is_help=True)
+holidays = click.Group("holidays", help="Close weekly hours on certain days.")
 
-Day = Annotated[str, typer.Argument(metavar="DATE", help="Such as 2027-12-24.")]
-Through = Annotated[str | None, typer.Option(metavar="DATE", help="The last day of several.")]
+day_argument = click.argument("day", metavar="DATE", help="Such as 2027-12-24.")
+through_option = click.option("--through", metavar="DATE", help="The last day of several.")
 _CLOSED = "Weekly hours are closed on {}; whoever may enter at any time still may."
 
 
-@app.command("list")
-def list_holidays(
-    past: Annotated[bool, typer.Option("--past", help="Also those that are over.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@holidays.command("list")
+@flag("--past", help="Also those that are over.")
+@config_and_json
+def list_holidays(past: bool, config: Path | None, as_json: bool) -> None:
     """List the coming holidays."""
     with operations(config) as ops:
         days = ops.holidays.list(past=past)
     report(as_json, days, *_lines(days) or ["No holiday is coming."])
 
 
-@app.command()
-def add(
-    day: Day,
-    through: Through = None,
-    name: Annotated[str, typer.Option(metavar="TEXT", help="What to call it.")] = "",
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@holidays.command()
+@day_argument
+@through_option
+@click.option("--name", default="", metavar="TEXT", help="What to call it.")
+@config_and_json
+def add(day: str, through: str | None, name: str, config: Path | None, as_json: bool) -> None:
     """Close weekly hours on a day."""
     with operations(config) as ops:
         days = ops.holidays.add(day, through=through, name=name)
     report(as_json, days, *_lines(days), _closed(days))
 
 
-@app.command()
-def remove(
-    day: Day, through: Through = None, config: ConfigOption = None, as_json: JsonOption = False
-) -> None:
+@holidays.command()
+@day_argument
+@through_option
+@config_and_json
+def remove(day: str, through: str | None, config: Path | None, as_json: bool) -> None:
     """Make a holiday an ordinary day."""
     with operations(config) as ops:
         days = ops.holidays.remove(day, through=through)
     report(as_json, days, *_lines(days), _opened(days))
 
 
-@app.command()
-def public(
-    calendar: Annotated[str, typer.Argument(help="A country, or a region of one: US, DE-BY, GB-ENG.")],
-    stop: Annotated[bool, typer.Option("--remove", help="Stop following it instead.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@holidays.command()
+@click.argument("calendar", help="A country, or a region of one: US, DE-BY, GB-ENG.")
+@flag("--remove", "stop", help="Stop following it instead.")
+@config_and_json
+def public(calendar: str, stop: bool, config: Path | None, as_json: bool) -> None:
     """Follow the public holidays of a country or region."""
     with operations(config) as ops:
         days = ops.holidays.remove_public(calendar) if stop else ops.holidays.add_public(calendar)

@@ -5,44 +5,51 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, emit, operations, say, table, warn
+from palmlock.fronts.cli.common import emit, operations, say, table, warn
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+)
 
 if TYPE_CHECKING:
     from palmlock.operations.views import LogLine
 
     Entries = list[LogLine]
 
-app = typer.Typer()
 SHOWN = 50
 _POLL_SECONDS = 0.5
 _WHEN = "A date, a date and time, or an age such as 2h or 7d."
 
 
-@app.command()
+@click.command()
+@click.option("--person", "people", multiple=True, metavar="NAME", help="Only this person's entries.")
+@click.option("--event", "events", multiple=True, metavar="EVENT", help="Such as denied; repeat it.")
+@click.option("--since", metavar="WHEN", help=_WHEN)
+@click.option("--until", metavar="WHEN", help="The same; a date is included.")
+@click.option("--last", "-n", type=click.IntRange(1), metavar="N", help=f"The newest N; {SHOWN} in a table.")
+@flag("--follow", "-f", help="Keep printing new entries.")
+@flag("--site", help="The log of every door of the site.")
+@click.option("--door", metavar="NAME", help="The log of one door of the site.")
+@flag("--csv", "as_csv", help="Print CSV.")
+@config_and_json
 def log(
-    people: Annotated[
-        list[str] | None, typer.Option("--person", metavar="NAME", help="Only this person's entries.")
-    ] = None,
-    events: Annotated[
-        list[str] | None, typer.Option("--event", metavar="EVENT", help="Such as denied; repeat it.")
-    ] = None,
-    since: Annotated[str | None, typer.Option(metavar="WHEN", help=_WHEN)] = None,
-    until: Annotated[str | None, typer.Option(metavar="WHEN", help="The same; a date is included.")] = None,
-    last: Annotated[
-        int | None,
-        typer.Option("--last", "-n", metavar="N", min=1, help=f"The newest N; {SHOWN} in a table."),
-    ] = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new entries.")] = False,
-    site: Annotated[bool, typer.Option("--site", help="The log of every door of the site.")] = False,
-    door: Annotated[str | None, typer.Option(metavar="NAME", help="The log of one door of the site.")] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    people: tuple[str, ...],
+    events: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    last: int | None,
+    follow: bool,
+    site: bool,
+    door: str | None,
+    as_csv: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Show the audit log.
 
@@ -63,7 +70,7 @@ def log(
 
     def read(**page: Any) -> Entries:
         with operations(config) as ops:  # For one page at a time, so that a slow reader holds nothing up.
-            page |= {"person": person, "events": events or (), "since": since, "until": until}
+            page |= {"person": person, "events": events, "since": since, "until": until}
             return [*ops.site.log(door=door, by_arrival=follow, **page)] if site else ops.log.read(**page)
 
     if last is None and (as_csv or as_json) and not follow:

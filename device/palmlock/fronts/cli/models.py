@@ -1,22 +1,24 @@
 """`palmlock models`: the pretrained model that finds a hand held any way."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import JsonOption, report
+from palmlock.fronts.cli.common import report
+from palmlock.fronts.cli.options import (
+    PATH,
+    json_option,
+)
 
-app = typer.Typer(no_args_is_help=True, help="Get the model that finds closed and tilted hands.")
+models = click.Group("models", help="Get the model that finds closed and tilted hands.")
 
 
-@app.command()
-def fetch(
-    source: Annotated[
-        Path | None, typer.Option("--from", metavar="FOLDER", help="Copy it from here, and download nothing.")
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
+@models.command()
+@click.option(
+    "--from", "source", type=PATH, metavar="FOLDER", help="Copy it from here, and download nothing."
+)
+@json_option
+def fetch(source: Path | None, as_json: bool) -> None:
     """Download the hand landmark model from its makers' package, and check its hash."""
     from palmlock.models import fetch_models
 

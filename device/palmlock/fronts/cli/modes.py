@@ -3,55 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, operations, report, short_time
+from palmlock.fronts.cli.common import operations, report, short_time
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+)
 
 if TYPE_CHECKING:
     from palmlock.operations.views import ModesView
 
-DoorOption = Annotated[str | None, typer.Option("--door", metavar="NAME", help="Only this door of a site.")]
+door_option = click.option("--door", metavar="NAME", help="Only this door of a site.")
 
-app = typer.Typer()
-opening = typer.Typer(help="Let the door stand open to all.", no_args_is_help=True)
-lockdown = typer.Typer(help="Admit only admins, until further notice.", no_args_is_help=True)
-app.add_typer(opening, name="open")
-app.add_typer(lockdown, name="lockdown")
+opening = click.Group("open", help="Let the door stand open to all.")
+lockdown = click.Group("lockdown", help="Admit only admins, until further notice.")
 
 
 @opening.command("for")
-def open_for(
-    length: Annotated[list[str], typer.Argument(help="Such as 45min or 2h.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("length", nargs=-1, required=True, help="Such as 45min or 2h.")
+@config_and_json
+def open_for(length: tuple[str, ...], config: Path | None, as_json: bool) -> None:
     """Stand open for a length of time."""
     with operations(config) as ops:
         _report_end(as_json, ops.modes.open_for(" ".join(length)))
 
 
 @opening.command("until")
-def open_until(
-    time: Annotated[list[str], typer.Argument(help="Such as 17:00, or tomorrow 01:00.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("time", nargs=-1, required=True, help="Such as 17:00, or tomorrow 01:00.")
+@config_and_json
+def open_until(time: tuple[str, ...], config: Path | None, as_json: bool) -> None:
     """Stand open until a time."""
     with operations(config) as ops:
         _report_end(as_json, ops.modes.open_until(" ".join(time)))
 
 
 @opening.command("hours")
-def open_hours(
-    hours: Annotated[list[str], typer.Argument(help="Such as mon-fri 09:00-17:00, or never.")],
-    first_in: Annotated[
-        bool, typer.Option("--first-in", help="Stay locked until somebody has been let in.")
-    ] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("hours", nargs=-1, required=True, help="Such as mon-fri 09:00-17:00, or never.")
+@flag("--first-in", help="Stay locked until somebody has been let in.")
+@config_and_json
+def open_hours(hours: tuple[str, ...], first_in: bool, config: Path | None, as_json: bool) -> None:
     """Stand open at these hours every week."""
     with operations(config) as ops:
         modes = ops.modes.set_hours(" ".join(hours), first_in=first_in)
@@ -59,15 +53,17 @@ def open_hours(
 
 
 @opening.command()
-def resume(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@config_and_json
+def resume(config: Path | None, as_json: bool) -> None:
     """Take up the open hours again after `lock`."""
     with operations(config) as ops:
         modes = ops.modes.resume()
     report(as_json, modes, *hours_lines(modes))
 
 
-@app.command()
-def lock(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@click.command()
+@config_and_json
+def lock(config: Path | None, as_json: bool) -> None:
     """Lock now, and end standing open."""
     with operations(config) as ops:
         modes = ops.modes.lock()
@@ -75,14 +71,18 @@ def lock(config: ConfigOption = None, as_json: JsonOption = False) -> None:
 
 
 @lockdown.command()
-def on(door: DoorOption = None, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@door_option
+@config_and_json
+def on(door: str | None, config: Path | None, as_json: bool) -> None:
     """Lock, and admit only admins. It outlasts restarts."""
     with operations(config) as ops:
         report(as_json, ops.modes.lock_down(door), "Lockdown: only admins get in. The way out stays free.")
 
 
 @lockdown.command()
-def off(door: DoorOption = None, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@door_option
+@config_and_json
+def off(door: str | None, config: Path | None, as_json: bool) -> None:
     """End the lockdown."""
     with operations(config) as ops:
         modes = ops.modes.end_lockdown(door)

@@ -1,12 +1,10 @@
 """`operators` and `tokens`: who may use the console, and which programs may use the API."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
     emit,
     operations,
     report,
@@ -15,17 +13,18 @@ from palmlock.fronts.cli.common import (
     table,
     warn,
 )
-from palmlock.fronts.cli.console import PasswordFileOption, typed_password_hash
+from palmlock.fronts.cli.console import password_file_option, typed_password_hash
+from palmlock.fronts.cli.options import config_and_json, config_option
 
-app = typer.Typer(help="Named operators of the console, and their roles.", no_args_is_help=True)
-tokens = typer.Typer(help="Tokens for the JSON API.", no_args_is_help=True)
+operators = click.Group("operators", help="Named operators of the console, and their roles.")
+tokens = click.Group("tokens", help="Tokens for the JSON API.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 _ROLES = "owner, manager, enroller or auditor"
 
 
-@app.command("list")
-def list_operators(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@operators.command("list")
+@config_and_json
+def list_operators(config: Path | None, as_json: bool) -> None:
     """List the operators. The owner, who has the console's own password, is not among them."""
     with operations(config) as ops:
         operators = ops.operators.list()
@@ -35,13 +34,12 @@ def list_operators(config: ConfigOption = None, as_json: JsonOption = False) -> 
         table(("Name", "Role"), ((each.name, each.role) for each in operators))
 
 
-@app.command("add")
-def add_operator(
-    name: Name,
-    role: Annotated[str, typer.Option("--role", metavar="ROLE", help=f"One of {_ROLES}.")],
-    password_file: PasswordFileOption = None,
-    config: ConfigOption = None,
-) -> None:
+@operators.command("add")
+@click.argument("name")
+@click.option("--role", required=True, metavar="ROLE", help=f"One of {_ROLES}.")
+@password_file_option
+@config_option
+def add_operator(name: str, role: str, password_file: Path | None, config: Path | None) -> None:
     """Add an operator, who logs in with this name and a password of their own."""
     from palmlock.access.operators import Role
 
@@ -51,12 +49,11 @@ def add_operator(
     say(f"{added.name} can now log in, as {added.role}.")
 
 
-@app.command("role")
-def set_role(
-    name: Name,
-    role: Annotated[str, typer.Argument(metavar="ROLE", help=f"One of {_ROLES}.")],
-    config: ConfigOption = None,
-) -> None:
+@operators.command("role")
+@click.argument("name")
+@click.argument("role", metavar="ROLE", help=f"One of {_ROLES}.")
+@config_option
+def set_role(name: str, role: str, config: Path | None) -> None:
     """Change an operator's role. It holds at once."""
     from palmlock.access.operators import Role
 
@@ -65,8 +62,11 @@ def set_role(
     say(f"{changed.name} now has the role of {changed.role}.")
 
 
-@app.command("password")
-def set_password(name: Name, password_file: PasswordFileOption = None, config: ConfigOption = None) -> None:
+@operators.command("password")
+@click.argument("name")
+@password_file_option
+@config_option
+def set_password(name: str, password_file: Path | None, config: Path | None) -> None:
     """Replace an operator's password. Their logins end."""
     hashed = typed_password_hash(password_file)
     with operations(config) as ops:
@@ -74,15 +74,18 @@ def set_password(name: Name, password_file: PasswordFileOption = None, config: C
     say(f"The password of {changed.name} is set.")
 
 
-@app.command("remove")
-def remove_operator(name: Name, config: ConfigOption = None) -> None:
+@operators.command("remove")
+@click.argument("name")
+@config_option
+def remove_operator(name: str, config: Path | None) -> None:
     """Remove an operator. Their logins end."""
     with operations(config) as ops:
         say(f"{ops.operators.remove(name).name} can no longer log in.")
 
 
 @tokens.command("list")
-def list_tokens(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@config_and_json
+def list_tokens(config: Path | None, as_json: bool) -> None:
     """List the tokens, without their secrets."""
     with operations(config) as ops:
         found = ops.tokens.list()
@@ -94,12 +97,10 @@ def list_tokens(config: ConfigOption = None, as_json: JsonOption = False) -> Non
 
 
 @tokens.command("add")
-def add_token(
-    name: Name,
-    role: Annotated[str, typer.Option("--role", metavar="ROLE", help="One of manager, enroller or auditor.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("name")
+@click.option("--role", required=True, metavar="ROLE", help="One of manager, enroller or auditor.")
+@config_and_json
+def add_token(name: str, role: str, config: Path | None, as_json: bool) -> None:
     """Make a token, and print its secret."""
     from palmlock.access.operators import Role
 
@@ -110,7 +111,9 @@ def add_token(
 
 
 @tokens.command()
-def revoke(name: Name, config: ConfigOption = None) -> None:
+@click.argument("name")
+@config_option
+def revoke(name: str, config: Path | None) -> None:
     """Revoke a token. It is refused from the next request."""
     with operations(config) as ops:
         say(f"The token {ops.tokens.revoke(name).name} is revoked.")

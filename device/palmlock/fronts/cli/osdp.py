@@ -2,27 +2,31 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    YesOption,
     confirm,
     operations,
     read_text,
     say,
     settings_of,
 )
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_option,
+    flag,
+    yes_option,
+)
 from palmlock.settings.places import OSDP_KEY, data_folder
 
-app = typer.Typer(help="Set up the key of a card reader or an access panel.", no_args_is_help=True)
+osdp = click.Group("osdp", help="Set up the key of a card reader or an access panel.")
 
 
-@app.command()
-def pair(config: ConfigOption = None) -> None:
+@osdp.command()
+@config_option
+def pair(config: Path | None) -> None:
     """Give a reader this door's key, or take a panel's. Stop the door first, and keep the line in sight."""
     from palmlock.clock import SystemClock
     from palmlock.hardware.osdp.key import read_key
@@ -43,15 +47,12 @@ def pair(config: ConfigOption = None) -> None:
     say(f"The {line.connected_to} and this door now share a key. Start the door.")
 
 
-@app.command()
-def key(
-    from_file: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="Take the key that this file holds.")
-    ] = None,
-    new: Annotated[bool, typer.Option("--new", help="Make another random key.")] = False,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-) -> None:
+@osdp.command()
+@click.option("--from", "from_file", type=PATH, metavar="FILE", help="Take the key that this file holds.")
+@flag("--new", help="Make another random key.")
+@yes_option
+@config_option
+def key(from_file: Path | None, new: bool, yes: bool, config: Path | None) -> None:
     """Print the key, to type into a panel or a reader's own tool. Makes one if there is none."""
     from palmlock.hardware.osdp.key import KEY_BYTES, parse_key, read_key
 

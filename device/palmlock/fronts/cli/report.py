@@ -3,24 +3,24 @@
 import sys
 from functools import partial
 from itertools import chain
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, emit, operations, say, short_time, table
+from palmlock.fronts.cli.common import emit, operations, say, short_time, table
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+)
 
-app = typer.Typer()
 
-
-@app.command()
-def report(
-    since: Annotated[str, typer.Option(metavar="WHEN", help="List changes from this date or time.")] = "90d",
-    until: Annotated[str | None, typer.Option(metavar="WHEN", help="List changes up to this one.")] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print only the people, as CSV.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--since", default="90d", metavar="WHEN", help="List changes from this date or time.")
+@click.option("--until", metavar="WHEN", help="List changes up to this one.")
+@flag("--csv", "as_csv", help="Print only the people, as CSV.")
+@config_and_json
+def report(since: str, until: str | None, as_csv: bool, config: Path | None, as_json: bool) -> None:
     """Print who may enter when, who may change that, and who did."""
     from palmlock.fronts import log_export, report_export
 

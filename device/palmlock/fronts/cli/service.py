@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import ConfigOption, JsonOption, operations, report
+from palmlock.fronts.cli.common import operations, report
 from palmlock.fronts.cli.modes import hours_lines
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+)
 from palmlock.text import counted
 
 if TYPE_CHECKING:
     from palmlock.operations.views import Status
 
-app = typer.Typer()
 
-
-@app.command()
-def status(
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if the door needs attention.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@flag("--check", help="Exit with 1 if the door needs attention.")
+@config_and_json
+def status(check: bool, config: Path | None, as_json: bool) -> None:
     """Show the state and health of the door."""
     from msgspec import to_builtins
 
@@ -35,15 +37,13 @@ def status(
         *(f"{label + ':':10}{text}" for label, text in _lines(state)),
     )
     if check and fields["needs_attention"]:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-@app.command()
-def unlock(
-    door: Annotated[str | None, typer.Option(metavar="NAME", help="Another door of the site.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--door", metavar="NAME", help="Another door of the site.")
+@config_and_json
+def unlock(door: str | None, config: Path | None, as_json: bool) -> None:
     """Open the running door once, and end any lockout."""
     with operations(config) as ops:
         ops.door.unlock() if door is None else ops.site.unlock(door)

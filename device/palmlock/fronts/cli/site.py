@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirmed,
     emit,
     operations,
@@ -22,22 +19,25 @@ from palmlock.fronts.cli.common import (
     table,
     warn,
 )
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    yes_option,
+)
 from palmlock.text import counted, some
 
 if TYPE_CHECKING:
     from palmlock.operations.site_views import SiteDoor
 
-app = typer.Typer(no_args_is_help=True, help="Share people among many doors.")
+site = click.Group("site", help="Share people among many doors.")
 MAX_INVITATION = 7 * 2**20  # over 150,000 removals, and it still fits a request to the running door
 
 
-@app.command()
-def create(
-    url: Annotated[str, typer.Argument(help="postgresql://USER:PASSWORD@HOST/DATABASE. It is not kept.")],
-    door: Annotated[str, typer.Option(metavar="NAME", help="What to call this door.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@site.command()
+@click.argument("url", help="postgresql://USER:PASSWORD@HOST/DATABASE. It is not kept.")
+@click.option("--door", required=True, metavar="NAME", help="What to call this door.")
+@config_and_json
+def create(url: str, door: str, config: Path | None, as_json: bool) -> None:
     """Make a site in an empty database, with this door as its first."""
     from palmlock.site.server.address import parse_address
 
@@ -47,17 +47,13 @@ def create(
     report(as_json, synced, "The site is made. Add a door with `palmlock site invite DOOR FILE`.")
 
 
-@app.command()
-def invite(
-    door: Annotated[str, typer.Argument(help="What to call the new door.")],
-    file: Annotated[Path, typer.Argument(help="A new file, to carry to that door.")],
-    host: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The server's name as that door knows it.")
-    ] = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@site.command()
+@click.argument("door", help="What to call the new door.")
+@click.argument("file", type=PATH, help="A new file, to carry to that door.")
+@click.option("--host", metavar="NAME", help="The server's name as that door knows it.")
+@yes_option
+@config_and_json
+def invite(door: str, file: Path, host: str | None, yes: bool, config: Path | None, as_json: bool) -> None:
     """Write the file with which one more door joins. It holds the site's key, so keep it secret."""
     from palmlock.store.files import written_whole
 
@@ -74,13 +70,11 @@ def invite(
     report(as_json, {"door": door, "file": str(file)}, advice)
 
 
-@app.command()
-def join(
-    file: Annotated[Path, typer.Argument(help="The file from `palmlock site invite`.")],
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@site.command()
+@click.argument("file", type=PATH, help="The file from `palmlock site invite`.")
+@yes_option
+@config_and_json
+def join(file: Path, yes: bool, config: Path | None, as_json: bool) -> None:
     """Bring this door and its people into a site. Nobody gains a door until you grant it."""
     text = read_text(file, "the invitation", MAX_INVITATION)
     joined = confirmed(config, yes, lambda ops, sure: ops.site.join(text, confirmed=sure))
@@ -95,8 +89,9 @@ def join(
     )
 
 
-@app.command()
-def sync(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@site.command()
+@config_and_json
+def sync(config: Path | None, as_json: bool) -> None:
     """Do once what a running door does all the time."""
     with operations(config) as ops:
         synced = ops.site.sync()
@@ -108,44 +103,45 @@ def sync(config: ConfigOption = None, as_json: JsonOption = False) -> None:
         warn(f"fault {name}: {detail}")
 
 
-@app.command()
-def status(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@site.command()
+@config_and_json
+def status(config: Path | None, as_json: bool) -> None:
     """Show every door, and which of them have confirmed each removal."""
     with operations(config) as ops:
-        site = ops.site.status()
+        state = ops.site.status()
     if as_json:
-        emit(site)
+        emit(state)
         return
-    say(f"Server: {site.server}, {'connected' if site.connected else f'out of reach: {site.trouble}'}")
-    if site.unsent:
-        say(f"Waiting to be sent: {counted(site.unsent, 'change')}")
-    for name, detail in site.faults.items():
+    say(f"Server: {state.server}, {'connected' if state.connected else f'out of reach: {state.trouble}'}")
+    if state.unsent:
+        say(f"Waiting to be sent: {counted(state.unsent, 'change')}")
+    for name, detail in state.faults.items():
         say(f"Fault:  {name}: {detail}")
     say()
-    table(("DOOR", "STATE", "VERSION", "LAST CONTACT", "NOTES"), map(_door_row, site.doors))
-    if site.removals:
+    table(("DOOR", "STATE", "VERSION", "LAST CONTACT", "NOTES"), map(_door_row, state.doors))
+    if state.removals:
         say()
         rows = (
             (each.person, short_time(each.time), some(each.confirmed, 5), some(each.waiting))
-            for each in site.removals
+            for each in state.removals
         )
         table(("REMOVED", "WHEN", "CONFIRMED BY", "WAITING FOR"), rows)
 
 
-@app.command()
-def remove(
-    door: Annotated[str, typer.Argument(help="Another door's name.")],
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@site.command()
+@click.argument("door", help="Another door's name.")
+@yes_option
+@config_and_json
+def remove(door: str, yes: bool, config: Path | None, as_json: bool) -> None:
     """Revoke a door's login. That door goes on deciding alone, from what it last knew."""
     confirmed(config, yes, lambda ops, _: ops.site.remove(door))
     report(as_json, {"removed": door}, f"Removed {door} from the site.")
 
 
-@app.command()
-def leave(yes: YesOption = False, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@site.command()
+@yes_option
+@config_and_json
+def leave(yes: bool, config: Path | None, as_json: bool) -> None:
     """Take this door out of its site. It works on alone, with the people who may enter it."""
     people = confirmed(config, yes, lambda ops, sure: ops.site.leave(confirmed=sure))
     report(
@@ -153,8 +149,9 @@ def leave(yes: YesOption = False, config: ConfigOption = None, as_json: JsonOpti
     )
 
 
-@app.command()
-def clear(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@site.command()
+@config_and_json
+def clear(config: Path | None, as_json: bool) -> None:
     """End the faults of a server that was edited or restored, once you know why."""
     with operations(config) as ops:
         ops.site.clear_faults()

@@ -3,7 +3,7 @@ import json
 import cv2
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from handid.synthetic import render
 from palmlock.errors import UserError

@@ -1,12 +1,17 @@
+import pkgutil
+import signal
 import subprocess
 import sys
 from contextlib import nullcontext
+from importlib import import_module
 
+import click
 import pytest
 
+from palmlock.fronts import cli
 from palmlock.fronts.cli import common
-from palmlock.fronts.cli.main import _BRIEF
 from palmlock.fronts.control.server import ControlServer
+from support.command import leaves
 
 HEAVY = {"numpy", "numba", "cv2", "scipy", "PIL", "flask", "paho", "gpiozero", "rich"}
 QUICK_COMMANDS = """
@@ -60,16 +65,33 @@ def test_bad_settings_a_bad_folder_and_a_lost_key_each_get_one_message(palmlock,
     assert palmlock("users", "list").refused(str(settings))
 
 
-@pytest.mark.parametrize("arguments", ["nonsense", "users remove", "log --last 0", "identify --method x"])
+@pytest.mark.parametrize(
+    "arguments", ["nonsense", "users remove", "log --last 0", "identify --method x", "doctor --wait nan"]
+)
 def test_a_usage_error_exits_2(palmlock, arguments):
     outcome = palmlock(*arguments.split())
     assert (outcome.code, outcome.err.count("Error:")) == (2, 1)
 
 
-@pytest.mark.parametrize("command", sorted(_BRIEF))
-def test_a_quick_command_is_whole_in_the_part_that_is_built_for_it(palmlock, command):
-    alone = palmlock(command, "--help")
-    assert (alone.code, alone.out) == (0, palmlock("--", command, "--help").out)
+def test_no_command_is_left_out_of_the_tables_that_find_it():
+    names = (module.name for module in pkgutil.walk_packages(cli.__path__, f"{cli.__name__}."))
+    defined = {
+        each
+        for name in names
+        for each in vars(import_module(name)).values()
+        if isinstance(each, click.Command) and not isinstance(each, click.Group)
+    }
+    assert defined == {command for _, command in leaves()}
+
+
+def test_a_mistyped_command_is_answered_with_the_nearest(palmlock):
+    assert "'status'" in palmlock("staus").err
+    assert "'suspend'" in palmlock("users", "suspnd").err
+
+
+def test_ctrl_c_does_not_pass_for_no_match(palmlock, monkeypatch):
+    monkeypatch.setattr(common, "_reach", lambda *_: signal.raise_signal(signal.SIGINT))
+    assert palmlock("status").code == 130
 
 
 def test_a_file_that_cannot_be_made_is_named_as_it_was_typed(palmlock, tmp_path):

@@ -4,28 +4,22 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from palmlock.fronts.cli.main import app
+from support.command import leaves
 
 ROOT = Path(__file__).parents[4]
 REFERENCE = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 
 
-def leaves(command, words=()):
-    if not hasattr(command, "commands"):
-        yield " ".join(words), {name for each in command.params for name in each.opts if name[0] == "-"}
-        return
-    for word, child in command.commands.items():
-        yield from leaves(child, (*words, word))
-
-
 def options_in(text):
     return {name for span in re.findall(r"`([^`]*)`", text) for name in OPTION.findall(span)}
 
 
-COMMANDS = dict(leaves(get_command(app)))
+COMMANDS = {
+    words: {name for each in command.params for name in each.opts if name[0] == "-"}
+    for words, command in leaves()
+}
 # A command's entry is an item of a list, which starts with its synopsis.
 SECTIONS = {
     name: entry for entry, name in re.findall(r"^- (`([a-z]+(?:[ -][a-z]+)*).*(?:\n  .*)*)", REFERENCE, re.M)

@@ -48,7 +48,7 @@ def test_a_group_with_hours_says_when_they_limit_nobody(palmlock, staff, monkeyp
     )
 
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr("typer.confirm", lambda *_, **__: True)
+    monkeypatch.setattr("click.confirm", lambda *_, **__: True)
     assert palmlock("users", "group", "Résident B", "Cleaners", "--json").json["groups"] == ["Cleaners"]
     assert "Changed 2 people" in palmlock("users", "change", "--in", "Cleaners", "--suspend").out
 

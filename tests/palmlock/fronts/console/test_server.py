@@ -14,7 +14,7 @@ from unittest import mock
 from urllib.parse import urlencode, urlsplit
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.main import app as palmlock

@@ -1,63 +1,74 @@
 """`palmlock evaluate`: error rates on a labelled set of hands."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from palmlock.fronts.cli.common import JsonOption, warn
+from palmlock.fronts.cli.common import warn
 from palmlock.fronts.cli.evaluate.plan import Content, Plan, Protocol
-
-app = typer.Typer()
-
-
-class BandName(StrEnum):
-    IR = "ir"
-    VISIBLE = "visible"
+from palmlock.fronts.cli.options import PATH, json_option
 
 
-@app.command()
+@click.command()
+@click.argument(
+    "source", type=PATH, metavar="LIST", help="A hand,role,ir,visible list, or a folder of labelled images."
+)
+@click.option("--images", type=PATH, metavar="DIR", help="Where the list's images are, if not beside it.")
+@click.option(
+    "--method",
+    multiple=True,
+    metavar="NAME",
+    help="default, bispectral, mobile or all. Repeat it to compare methods.",
+)
+@click.option(
+    "--content",
+    type=click.Choice(Content, case_sensitive=False),
+    help="What the images show. A name ending in -palms and black-and-white images are known.",
+)
+@click.option(
+    "--band",
+    type=click.Choice(["ir", "visible"]),
+    default="visible",
+    help="The band of a folder's images, unless their names say.",
+)
+@click.option(
+    "--protocol",
+    type=click.Choice(Protocol, case_sensitive=False),
+    default="listed",
+    help="Enrol the listed samples, or a random draw on each repeat.",
+)
+@click.option(
+    "--enrol",
+    "--enroll",
+    type=click.IntRange(1),
+    default=4,
+    help="Samples a hand enrols, where no role says so.",
+)
+@click.option("--repeats", type=click.IntRange(1, 100), default=10, help="Draws under the random protocol.")
+@click.option("--seed", type=int, default=0, help="For the draws and for dealing hands into galleries.")
+@click.option(
+    "--gallery",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Hands in each gallery that decides; half by default.",
+)
+@click.option(
+    "--output", type=PATH, metavar="DIR", help="Write results.json, the raw scores and report.html here."
+)
+@json_option
 def evaluate(
-    source: Annotated[
-        Path,
-        typer.Argument(metavar="LIST", help="A hand,role,ir,visible list, or a folder of labelled images."),
-    ],
-    images: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where the list's images are, if not beside it.")
-    ] = None,
-    method: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="default, bispectral, mobile or all. Repeat it to compare methods."
-        ),
-    ] = None,
-    content: Annotated[
-        Content | None,
-        typer.Option(
-            help="What the images show. A name ending in -palms and black-and-white images are known."
-        ),
-    ] = None,
-    band: Annotated[
-        BandName, typer.Option(help="The band of a folder's images, unless their names say.")
-    ] = BandName.VISIBLE,
-    protocol: Annotated[
-        Protocol, typer.Option(help="Enrol the listed samples, or a random draw on each repeat.")
-    ] = Protocol.LISTED,
-    enrol: Annotated[
-        int, typer.Option("--enrol", "--enroll", min=1, help="Samples a hand enrols, where no role says so.")
-    ] = 4,
-    repeats: Annotated[int, typer.Option(min=1, max=100, help="Draws under the random protocol.")] = 10,
-    seed: Annotated[int, typer.Option(help="For the draws and for dealing hands into galleries.")] = 0,
-    gallery: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Hands in each gallery that decides; half by default."),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write results.json, the raw scores and report.html here."),
-    ] = None,
-    as_json: JsonOption = False,
+    source: Path,
+    images: Path | None,
+    method: tuple[str, ...],
+    content: Content | None,
+    band: str,
+    protocol: Protocol,
+    enrol: int,
+    repeats: int,
+    seed: int,
+    gallery: int | None,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     """Measure error rates on labelled hands. The door's data is not touched."""
     from palmlock.fronts.cli.evaluate.listing import read_entries
@@ -65,9 +76,9 @@ def evaluate(
     from palmlock.fronts.cli.evaluate.run import content_of, methods_named, run
     from palmlock.models import ensure_models
 
-    entries = read_entries(source, images, band.value)
+    entries = read_entries(source, images, band)
     content = content or content_of(source, entries)
-    methods = methods_named(method or ["default"], content)
+    methods = methods_named(list(method) or ["default"], content)
     if output:
         check_folder(output)
     if content is Content.FRAMES:

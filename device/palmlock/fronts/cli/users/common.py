@@ -1,20 +1,18 @@
-"""What the `users` commands share: a person's name and summary, and reading lists of people."""
+"""What the `users` commands share: a person's summary, changing one person, and reading lists of people."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
-
-import typer
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from palmlock.errors import UserError
+from palmlock.fronts.cli.common import confirmed, report
 
 if TYPE_CHECKING:
-    from palmlock.operations.views import PersonView
+    from palmlock.operations.views import Drift, HandView, PersonView
 
 T = TypeVar("T")
-Name = Annotated[str, typer.Argument(help="The person's name, in any case.")]
 
 
 def parsed_file(file: Path, parse: Callable[[bytes], T]) -> T:
@@ -50,8 +48,15 @@ def state(person: PersonView) -> str:
         return person.barred.replace("_", " ")
     if not person.opens_door and (person.cards or person.pin):
         return "card or PIN only"
-    if not person.opens_door and (person.cards or person.pin):
-        return "by card or PIN only"
     if not person.opens_door:
         return "no hand fit for this door" if person.hands else "no hand enrolled"
     return "may enter (drifting)" if person.drifting else "may enter"
+
+
+def advice(hand: HandView | Drift) -> str:
+    return "drifting: enrol it again" if hand.drifting else ""
+
+
+def update(name: str, config: Path | None, as_json: bool, yes: bool = False, **changes: Any) -> None:
+    person = confirmed(config, yes, lambda ops, sure: ops.people.update(name, **changes, confirmed=sure))
+    report(as_json, person, summary(person))

@@ -1,35 +1,32 @@
 """The `users` commands for privacy: consent, the notice, a person's copy of their data, and forgetting."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirmed,
     emit,
     operations,
     report,
 )
-from palmlock.fronts.cli.people import Name, summary
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    flag,
+    name_argument,
+    yes_option,
+)
+from palmlock.fronts.cli.users.common import summary
 
-app = typer.Typer()
 
-
-@app.command()
-def consent(
-    name: Name,
-    day: Annotated[str, typer.Argument(metavar="[DATE]", help="The day on which they agreed.")] = "today",
-    withdraw: Annotated[
-        bool, typer.Option("--withdraw", help="They no longer agree: erase their hands.")
-    ] = False,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@name_argument
+@click.argument("day", default="today", metavar="[DATE]", help="The day on which they agreed.")
+@flag("--withdraw", help="They no longer agree: erase their hands.")
+@yes_option
+@config_and_json
+def consent(name: str, day: str, withdraw: bool, yes: bool, config: Path | None, as_json: bool) -> None:
     """Record a person's consent to their hand being kept."""
     if withdraw:
         person = confirmed(config, yes, lambda ops, sure: ops.privacy.withdraw_consent(name, confirmed=sure))
@@ -40,7 +37,7 @@ def consent(
     report(as_json, person, summary(person), f"Consent: {person.consent or 'withdrawn'}")
 
 
-@app.command()
+@click.command()
 def notice() -> None:
     """Print a privacy notice and consent form to adapt."""
     from palmlock.fronts.staff_export import privacy_notice
@@ -48,13 +45,11 @@ def notice() -> None:
     print(privacy_notice(), end="")
 
 
-@app.command()
-def export(
-    name: Name,
-    file: Annotated[Path | None, typer.Argument(help="A new file to write; else it is printed.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@name_argument
+@click.argument("file", type=PATH, required=False, help="A new file to write; else it is printed.")
+@config_and_json
+def export(name: str, file: Path | None, config: Path | None, as_json: bool) -> None:
     """Give everything that the door holds on a person, as JSON."""
     import msgspec
 
@@ -75,10 +70,11 @@ def export(
     )
 
 
-@app.command()
-def forget(
-    name: Name, yes: YesOption = False, config: ConfigOption = None, as_json: JsonOption = False
-) -> None:
+@click.command()
+@name_argument
+@yes_option
+@config_and_json
+def forget(name: str, yes: bool, config: Path | None, as_json: bool) -> None:
     """Erase a person, and take their name out of the log."""
     confirmed(config, yes, lambda ops, sure: ops.privacy.forget(name, confirmed=sure))
     report(

@@ -5,15 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import (
-    ConfigOption,
-    JsonOption,
-    YesOption,
     confirm,
     confirmed,
     operations,
@@ -21,52 +18,63 @@ from palmlock.fronts.cli.common import (
     say,
     warn,
 )
-from palmlock.fronts.cli.limits import typed_limit
-from palmlock.fronts.cli.people import Name, names_in, parsed_file, summary
+from palmlock.fronts.cli.options import (
+    PATH,
+    config_and_json,
+    flag,
+    name_argument,
+    typed_limit,
+    yes_option,
+)
+from palmlock.fronts.cli.users.common import names_in, parsed_file, summary
 from palmlock.text import counted, some
 
 if TYPE_CHECKING:
     from palmlock.operations.groups.staff import ManyChanged
     from palmlock.operations.importing.outcome import ImportReport
 
-app = typer.Typer()
 
-Groups = Annotated[list[str] | None, typer.Option("--group", metavar="GROUP", help="A group; repeat it.")]
-Starts = Annotated[str | None, typer.Option(metavar="DATE", help="When access begins; it may have a time.")]
-Expires = Annotated[str | None, typer.Option(metavar="DATE", help="When access ends; it may have a time.")]
+groups_option = click.option("--group", "groups", multiple=True, metavar="GROUP", help="A group; repeat it.")
+starts_option = click.option("--starts", metavar="DATE", help="When access begins; it may have a time.")
+expires_option = click.option("--expires", metavar="DATE", help="When access ends; it may have a time.")
 _MARKS = {True: "yes", False: "NO ", None: " - "}
 
 
-@app.command("import")
+@click.command("import")
+@click.argument("file", type=PATH, help="A staff list, as CSV or XLSX.")
+@flag("--dry-run", help="Only show what would change.")
+@click.option(
+    "--leavers",
+    type=click.Choice(["keep", "suspend", "remove"]),
+    default="keep",
+    help="What becomes of those no longer listed.",
+)
+@click.option(
+    "--column", "columns", multiple=True, metavar="FIELD=HEADING", help="Where a field is; repeat it."
+)
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2027.")
+@click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="Of a CSV file; UTF-8 by default.")
+@yes_option
+@config_and_json
 def import_list(
-    file: Annotated[Path, typer.Argument(help="A staff list, as CSV or XLSX.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
-    leavers: Annotated[
-        Literal["keep", "suspend", "remove"], typer.Option(help="What becomes of those no longer listed.")
-    ] = "keep",
-    columns: Annotated[
-        list[str] | None,
-        typer.Option("--column", metavar="FIELD=HEADING", help="Where a field is; repeat it."),
-    ] = None,
-    dates: Annotated[
-        Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2027.")
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of a workbook.")] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of a CSV file; UTF-8 by default.")
-    ] = None,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    file: Path,
+    dry_run: bool,
+    leavers: Literal["keep", "suspend", "remove"],
+    columns: tuple[str, ...],
+    dates: Literal["day-first", "month-first"] | None,
+    sheet: str | None,
+    encoding: str | None,
+    yes: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Add and update people from a staff list, all or nothing."""
     from palmlock.parsing.staff_file import read_staff_file
 
-    if any("=" not in column for column in columns or ()):
+    if any("=" not in column for column in columns):
         raise UserError('write --column like name="Full name"')
-    chosen = {
-        field.strip().lower(): title for field, _, title in (each.partition("=") for each in columns or ())
-    }
+    chosen = {field.strip().lower(): title for field, _, title in (each.partition("=") for each in columns)}
     staff = parsed_file(
         file, lambda data: read_staff_file(data, columns=chosen, dates=dates, encoding=encoding, sheet=sheet)
     )
@@ -89,50 +97,54 @@ def import_list(
     report(as_json, outcome, *lines, f"{done}: {outcome.counts}.")
 
 
-@app.command()
+@click.command()
+@name_argument
+@groups_option
+@click.option("--number", metavar="TEXT", help="Their employee number.")
+@starts_option
+@expires_option
+@config_and_json
 def add(
-    name: Name,
-    groups: Groups = None,
-    number: Annotated[str | None, typer.Option(metavar="TEXT", help="Their employee number.")] = None,
-    starts: Starts = None,
-    expires: Expires = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str,
+    groups: tuple[str, ...],
+    number: str | None,
+    starts: str | None,
+    expires: str | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Add a person who has no hand yet."""
     starts, expires = typed_limit(starts, "none"), typed_limit(expires, "none")
     with operations(config) as ops:
-        person = ops.staff.add(
-            name, groups=groups or (), employee_number=number, starts=starts, expires=expires
-        )
+        person = ops.staff.add(name, groups=groups, employee_number=number, starts=starts, expires=expires)
     report(as_json, person, summary(person))
 
 
-@app.command()
+@click.command()
+@name_argument
+@click.option("--expires", required=True, metavar="DATE", help='The end, such as "2027-03-05 11:00".')
+@starts_option
+@groups_option
+@config_and_json
 def visitor(
-    name: Name,
-    expires: Annotated[str, typer.Option(metavar="DATE", help='The end, such as "2027-03-05 11:00".')],
-    starts: Starts = None,
-    groups: Groups = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str, expires: str, starts: str | None, groups: tuple[str, ...], config: Path | None, as_json: bool
 ) -> None:
     """Expect a visitor, who is erased when the visit is over."""
     starts = typed_limit(starts, "none")
     with operations(config) as ops:
-        person = ops.staff.add(name, groups=groups or (), starts=starts, expires=expires, visitor=True)
+        person = ops.staff.add(name, groups=groups, starts=starts, expires=expires, visitor=True)
     report(as_json, person, summary(person))
 
 
-@app.command()
+@click.command()
+@name_argument
+@click.argument("group", help='A group, or "this door" for the door\'s own.')
+@flag("--only", help="Take them out of every other group.")
+@flag("--remove", help="Take them out of this group instead.")
+@yes_option
+@config_and_json
 def group(
-    name: Name,
-    group: Annotated[str, typer.Argument(help='A group, or "this door" for the door\'s own.')],
-    only: Annotated[bool, typer.Option("--only", help="Take them out of every other group.")] = False,
-    remove: Annotated[bool, typer.Option("--remove", help="Take them out of this group instead.")] = False,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    name: str, group: str, only: bool, remove: bool, yes: bool, config: Path | None, as_json: bool
 ) -> None:
     """Put a person into a group."""
     join, leave = ([], [group]) if remove else ([group], [])
@@ -143,7 +155,7 @@ def group(
     )
     if outcome.overruled and not yes and sys.stdin.isatty():
         question = "They are also in the door's own group, which enters at any time. Take them out of that?"
-        if typer.confirm(question, default=True, err=True):
+        if click.confirm(question, default=True, err=True):
             outcome = confirmed(
                 config,
                 yes,
@@ -156,31 +168,44 @@ def group(
     _warn_if_overruled(outcome)
 
 
-@app.command()
+@click.command()
+@click.argument("names", nargs=-1, help="Whom to change.")
+@click.option("--file", type=PATH, metavar="FILE", help="More names, one a line.")
+@click.option("--in", "in_group", metavar="GROUP", help="Its members.")
+@flag("--all", "everyone", help="Everyone.")
+@click.option("--join", multiple=True, metavar="GROUP", help="Put them into it.")
+@click.option("--leave", multiple=True, metavar="GROUP", help="Take them out of it.")
+@flag("--only", help="With --join: leave every other group.")
+@flag("--suspend", help="Refuse them.")
+@flag("--resume", help="End their suspension.")
+@click.option("--hours", metavar="TEXT", help='Their own hours, or "always".')
+@starts_option
+@expires_option
+@flag("--remove", help="Erase them.")
+@yes_option
+@config_and_json
 def change(
-    names: Annotated[list[str] | None, typer.Argument(help="Whom to change.")] = None,
-    file: Annotated[
-        Path | None, typer.Option("--file", metavar="FILE", help="More names, one a line.")
-    ] = None,
-    in_group: Annotated[str | None, typer.Option("--in", metavar="GROUP", help="Its members.")] = None,
-    everyone: Annotated[bool, typer.Option("--all", help="Everyone.")] = False,
-    join: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Put them into it.")] = None,
-    leave: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Take them out of it.")] = None,
-    only: Annotated[bool, typer.Option("--only", help="With --join: leave every other group.")] = False,
-    suspend: Annotated[bool, typer.Option("--suspend", help="Refuse them.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="End their suspension.")] = False,
-    hours: Annotated[str | None, typer.Option(metavar="TEXT", help='Their own hours, or "always".')] = None,
-    starts: Starts = None,
-    expires: Expires = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Erase them.")] = False,
-    yes: YesOption = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    names: tuple[str, ...],
+    file: Path | None,
+    in_group: str | None,
+    everyone: bool,
+    join: tuple[str, ...],
+    leave: tuple[str, ...],
+    only: bool,
+    suspend: bool,
+    resume: bool,
+    hours: str | None,
+    starts: str | None,
+    expires: str | None,
+    remove: bool,
+    yes: bool,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Make one change to many people, all or nothing."""
     if suspend and resume:
         raise UserError("choose one of --suspend and --resume")
-    people = [*(names or ()), *(names_in(file) if file else ())]
+    people = [*names, *(names_in(file) if file else ())]
     outcome = confirmed(
         config,
         yes,
@@ -188,8 +213,8 @@ def change(
             people,
             in_group=in_group,
             everyone=everyone,
-            join=join or (),
-            leave=leave or (),
+            join=join,
+            leave=leave,
             only=only,
             suspended=suspend if suspend or resume else None,
             hours=typed_limit(hours, "always"),
@@ -204,18 +229,12 @@ def change(
     _warn_if_overruled(outcome)
 
 
-@app.command()
-def why(
-    name: Name,
-    at: Annotated[
-        str | None, typer.Option(metavar="WHEN", help='Such as "2027-03-03 10:00"; else now.')
-    ] = None,
-    door: Annotated[
-        str | None, typer.Option("--door", metavar="DOOR", help="Another door of the site.")
-    ] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@name_argument
+@click.option("--at", metavar="WHEN", help='Such as "2027-03-03 10:00"; else now.')
+@click.option("--door", metavar="DOOR", help="Another door of the site.")
+@config_and_json
+def why(name: str, at: str | None, door: str | None, config: Path | None, as_json: bool) -> None:
     """Say why a person may enter, or not."""
     with operations(config) as ops:
         answer = ops.staff.why(name, at=at, door=door)

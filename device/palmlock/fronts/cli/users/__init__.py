@@ -1,0 +1,1 @@
+"""`users`: people and their rights."""

@@ -1,0 +1,136 @@
+"""The `users` commands that list, show, name and remove people."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from palmlock.errors import UserError
+from palmlock.fronts.cli.common import (
+    confirm,
+    confirmed,
+    emit,
+    operations,
+    report,
+    say,
+    short_time,
+    table,
+)
+from palmlock.fronts.cli.options import (
+    config_and_json,
+    flag,
+    name_argument,
+    typed_limit,
+    yes_option,
+)
+from palmlock.fronts.cli.users.common import advice, role, state, summary, update
+from palmlock.text import OWN_GROUP, counted
+
+if TYPE_CHECKING:
+    from palmlock.operations.views import HandView, PersonView
+
+
+@click.command("list")
+@flag("--csv", "as_csv", help="Print a staff list that imports again.")
+@config_and_json
+def list_people(as_csv: bool, config: Path | None, as_json: bool) -> None:
+    """List everyone, with or without a hand."""
+    if as_csv and as_json:
+        raise UserError("choose one of --csv and --json")
+    with operations(config) as ops:
+        people = ops.people.list()
+    if as_json:
+        emit(people)
+    elif as_csv:
+        from palmlock.fronts.staff_export import people_as_csv
+
+        sys.stdout.buffer.write(people_as_csv(people).encode("utf-8-sig"))  # The mark is for Excel.
+        sys.stdout.buffer.flush()
+    elif not people:
+        say("Nobody is enrolled.")
+    else:
+        headers = "NAME", "ROLE", "HANDS", "NOW", "LAST SEEN", "LIMITS", "GROUPS"
+        shown = len(headers) - (not any(map(_is_grouped, people)))
+        rows = (
+            (p.name, role(p), p.hands, state(p), short_time(p.last_seen), p.limits, ", ".join(p.groups))
+            for p in people
+        )
+        table(headers[:shown], (row[:shown] for row in rows))
+
+
+@click.command()
+@name_argument
+@config_and_json
+def show(name: str, config: Path | None, as_json: bool) -> None:
+    """Show one person and their hands."""
+    with operations(config) as ops:
+        person = ops.people.show(name)
+    seen = f"Last seen: {short_time(person.last_seen) or 'never'}"
+    held = [
+        *map(_hand_line, person.hand_details),
+        f"Cards: {person.cards}" * bool(person.cards),
+        "PIN: set" * person.pin,
+    ]
+    report(as_json, person, summary(person), *_facts(person), seen, *filter(None, held))
+
+
+@click.command()
+@name_argument
+@click.argument("new_name")
+@config_and_json
+def rename(name: str, new_name: str, config: Path | None, as_json: bool) -> None:
+    """Give a person another name."""
+    update(name, config, as_json, new_name=new_name)
+
+
+@click.command()
+@name_argument
+@click.argument("number", help='As on the staff list, or "none".')
+@config_and_json
+def number(name: str, number: str, config: Path | None, as_json: bool) -> None:
+    """Set a person's employee number."""
+    update(name, config, as_json, employee_number=typed_limit(number, "none"))
+
+
+@click.command()
+@name_argument
+@click.option("--hand", type=int, metavar="N", help="Only this hand; see `users show`.")
+@yes_option
+@config_and_json
+def remove(name: str, hand: int | None, yes: bool, config: Path | None, as_json: bool) -> None:
+    """Erase a person and their samples for good."""
+    with operations(config) as ops:  # Not held while a person thinks: the door may be waiting to start.
+        person = ops.people.show(name)
+    what = person.name if hand is None else f"hand {hand} of {person.name}"
+    confirm(f"Erase {what} for good?", yes)
+    if hand is None:
+        confirmed(config, yes, lambda ops, sure: ops.people.remove(person.id, confirmed=sure))
+    else:
+        shown = next((each.id for each in person.hand_details if each.hand == hand), hand)
+        confirmed(config, yes, lambda ops, sure: ops.hands.remove(person.id, shown, confirmed=sure))
+    report(as_json, {"person": person.name, "removed": True, "hand": hand}, f"Removed {what}.")
+
+
+def _is_grouped(person: PersonView) -> bool:
+    """False for someone who is in a door's own group alone, as everyone is at home."""
+    return len(person.groups) != 1 or not person.groups[0].endswith(OWN_GROUP)
+
+
+def _facts(person: PersonView) -> list[str]:
+    groups = _is_grouped(person) and (", ".join(person.groups) or "none")
+    facts = {"Employee number": person.employee_number, "Groups": groups, "Consent": person.consent}
+    return [f"{label}: {fact}" for label, fact in facts.items() if fact]
+
+
+def _hand_line(hand: HandView) -> str:
+    facts = (
+        "shape only" if hand.shape_only else " and ".join(hand.bands),
+        f"enrolled {short_time(hand.enrolled)}" if hand.enrolled else "",
+        counted(hand.matches, "match", "matches"),
+        advice(hand),
+        "" if hand.opens_door else "cannot open this door",
+    )
+    return f"Hand {hand.hand}: " + ", ".join(filter(None, facts))
