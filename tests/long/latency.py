@@ -18,6 +18,8 @@ import cv2
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from msgspec import structs
+
 from handid.synthetic import Spoof
 from palmlock.settings.loading import load_settings
 from palmlock.simulation.door import POSES, Simulation
@@ -54,7 +56,7 @@ CASES = [
 def delays(folder, case, count):
     """The mock has no motion blur, so a hand that approaches shows a blank palm until it is at rest."""
     settings = load_settings(CONFIG / case.config)
-    settings = settings.model_copy(update={"door": settings.door.model_copy(update={"unlock_seconds": 0.5})})
+    settings = structs.replace(settings, door=structs.replace(settings.door, unlock_seconds=0.5))
     enrol(folder, {"Resident A": RESIDENT})
     chance, found = random.Random(0), []
     SimulatedHost.crossing = CROSSING * case.factor / PI_5

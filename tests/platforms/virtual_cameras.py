@@ -24,6 +24,7 @@ from palmlock.clock import SystemClock
 from palmlock.hardware.cameras.process import CameraProcess, serve
 from palmlock.hardware.faults import CameraFault
 from palmlock.hardware.rig import Rig
+from palmlock.settings.loading import parse_settings
 from palmlock.settings.rig import RigSettings
 from palmlock.simulation.mocks.board import CURVES
 from palmlock.simulation.mocks.pins import WiredFactory
@@ -198,7 +199,7 @@ def main():
             NO_NOISE.unlink(missing_ok=True)
             check("a new process opens the cameras, and they work", fault_of(pulse) is None)
 
-    elsewhere = RigSettings.model_validate({"cameras": {"ir": {"id": "i2c@80000"}}})
+    elsewhere = parse_settings({"cameras": {"ir": {"id": "i2c@80000"}}})
     with Rig(elsewhere, clock, WiredFactory(clock), start_host) as rig:
         fault = fault_of(rig.imager.pulse)
         check(f"wrong port: {fault and fault.problem}", fault and fault.name == "ir_camera_swapped")

@@ -6,7 +6,7 @@ from functools import cache
 import handid
 from handid.synthetic import Hand, Pose, render
 from palmlock.hardware.faults import CameraFault
-from palmlock.settings.model import Settings
+from palmlock.settings.loading import parse_settings
 from palmlock.simulation.mocks.clock import VirtualClock
 from palmlock.simulation.mocks.rig import MockRig
 
@@ -22,7 +22,7 @@ RIGS = {
 
 
 def bench_with(modules=None, board=None, **tables):
-    return MockRig(Settings.model_validate(tables), VirtualClock(), modules, board)
+    return MockRig(parse_settings(tables), VirtualClock(), modules, board)
 
 
 def watch_for(rig, bench, seconds):

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import osdp
 import pytest
+from msgspec.structs import replace
 from osdp import commands, events
 
 from palmlock.access.cards import CardNumber
@@ -61,7 +62,7 @@ class Cable(osdp.Channel):
     def settings(self, settings, connected_to):
         """`settings` with this line. Its device is outside /dev, which a settings file may not name."""
         line = {"connected_to": connected_to, "device": str(self.device), "address": ADDRESS}
-        return settings.model_copy(update={"osdp": settings.osdp.model_copy(update=line)})
+        return replace(settings, osdp=replace(settings.osdp, **line))
 
 
 class FarReader:

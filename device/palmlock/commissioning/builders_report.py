@@ -9,11 +9,13 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
+from msgspec import to_builtins
+
 from palmlock.commissioning.finding import Finding
 from palmlock.settings.model import Settings
 
 # These describe the hardware and the matcher. The others may name hosts, users or files.
-_SECTIONS = {"cameras", "lights", "pins", "door", "recognition"}
+_SECTIONS = ("cameras", "lights", "pins", "door", "recognition")
 _LIBRARIES = (
     "palmlock",
     "numpy",
@@ -32,7 +34,7 @@ def builders_report(
     """JSON. A path outside the system's own folders may hold a user's name, and is left out."""
     report = {
         "versions": _versions(),
-        "settings": settings.model_dump(mode="json", include=_SECTIONS) if settings else None,
+        "settings": settings and {name: to_builtins(getattr(settings, name)) for name in _SECTIONS},
         "doctor": [{key: _without_paths(text) for key, text in asdict(each).items()} for each in findings],
         "cameras": cameras,
         "bench": bench,

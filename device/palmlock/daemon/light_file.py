@@ -7,7 +7,7 @@ import logging
 import threading
 from pathlib import Path
 
-from pydantic import TypeAdapter
+import msgspec
 
 from palmlock.clock import Clock
 from palmlock.hardware.imaging.sight import LightRecord
@@ -25,8 +25,8 @@ class LightFile:
 
     def load(self, default: LightRecord) -> LightRecord:
         try:
-            self._record = TypeAdapter(LightRecord).validate_json(self._path.read_bytes())
-        except (OSError, ValueError):
+            self._record = msgspec.json.decode(self._path.read_bytes(), type=LightRecord)
+        except (OSError, ValueError, msgspec.DecodeError, RecursionError):
             self._record = default
         return self._record
 
@@ -39,6 +39,6 @@ class LightFile:
     def _write(self) -> None:
         try:
             with self._lock, written_whole(self._path) as file:
-                file.write(TypeAdapter(LightRecord).dump_json(self._record))
+                file.write(msgspec.json.encode(self._record))
         except OSError as error:
             log.warning("cannot write %s: %s", self._path, error.strerror)

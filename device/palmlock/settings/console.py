@@ -1,56 +1,52 @@
 """The [console] section: the web page that the daemon serves."""
 
-from ipaddress import IPv4Address
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, IPvAnyAddress, StringConstraints, field_validator, model_validator
+from msgspec import Meta
 
-from palmlock.settings.section import Section
+from palmlock.settings.section import Section, within
 
-HostName = Annotated[
-    str,
-    StringConstraints(pattern=r"^[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?$", max_length=253, to_lower=True),
-]
+HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?\Z", max_length=253)]
 
 
-class ConsoleSettings(Section):
-    enabled: bool = Field(default=False, description="Serve the console.")
-    address: IPvAnyAddress = Field(
-        default=IPv4Address("127.0.0.1"),
-        description="The IP address to listen on. Any but loopback requires `tls`.",
+def _ip_address(typed: str) -> str:
+    return str(ip_address(typed))
+
+
+def _lower_case(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.lower() for name in names)
+
+
+def _unprivileged(port: int) -> int:
+    if 0 < port < 1024:
+        raise ValueError(f"the service may not listen on {port}, or any port below 1024: use 8470 or 8443")
+    return port
+
+
+class ConsoleSettings(Section, frozen=True):
+    enabled: Annotated[bool, "Serve the console."] = False
+    address: Annotated[str, _ip_address, "The IP address to listen on. Any but loopback requires `tls`."] = (
+        "127.0.0.1"
     )
-    port: int = Field(
-        default=8470, ge=0, le=65535, description="The port to listen on, from 1024 up; 0 takes any free one."
-    )
-    tls: bool = Field(
-        default=False, description="Serve HTTPS, with a self-signed certificate unless one is named."
-    )
-    certificate: Path | None = Field(default=None, description="Your own certificate chain, as a PEM file.")
-    private_key: Path | None = Field(default=None, description="The unencrypted PEM key of that certificate.")
-    host_names: tuple[HostName, ...] = Field(
-        default=(),
-        description="DNS names that reach this door, besides localhost and the machine's own name.",
-    )
-    idle_minutes: int = Field(
-        default=30, ge=1, le=720, description="A login ends after this long without use."
-    )
+    port: Annotated[
+        int, within(0, 65535), _unprivileged, "The port to listen on, from 1024 up; 0 takes any free one."
+    ] = 8470
+    tls: Annotated[bool, "Serve HTTPS, with a self-signed certificate unless one is named."] = False
+    certificate: Annotated[Path | None, "Your own certificate chain, as a PEM file."] = None
+    private_key: Annotated[Path | None, "The unencrypted PEM key of that certificate."] = None
+    host_names: Annotated[
+        tuple[HostName, ...],
+        _lower_case,
+        "DNS names that reach this door, besides localhost and the machine's own name.",
+    ] = ()
+    idle_minutes: Annotated[int, within(1, 720), "A login ends after this long without use."] = 30
 
-    @field_validator("port")
-    @classmethod
-    def _unprivileged(cls, port: int) -> int:
-        if 0 < port < 1024:
-            raise ValueError(
-                f"the service may not listen on {port}, or any port below 1024: use 8470 or 8443"
-            )
-        return port
-
-    @model_validator(mode="after")
-    def _check_tls(self) -> Self:
-        if not self.address.is_loopback and not self.tls:
+    def check_together(self) -> None:
+        if not ip_address(self.address).is_loopback and not self.tls:
             raise ValueError(f"address {self.address} is not loopback, so it requires TLS: set tls = true")
         if (self.certificate is None) != (self.private_key is None):
             raise ValueError("certificate and private_key must be given together")
         if self.certificate and not self.tls:
             raise ValueError("certificate is given but not used: set tls = true")
-        return self

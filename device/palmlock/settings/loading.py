@@ -1,20 +1,20 @@
 """Reads the settings file, and words its mistakes for the person who typed it."""
 
-import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
-from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails
+from msgspec import ValidationError
+from msgspec.structs import replace
 
 from palmlock.errors import UserError
+from palmlock.settings.keys import SettingsKey, dotted_keys, keys_of
 from palmlock.settings.model import Settings
 from palmlock.settings.places import settings_file
 from palmlock.settings.section import Section
 
+S = TypeVar("S", bound=Section)
 MAX_BYTES = 256 * 1024
 
 
@@ -23,26 +23,16 @@ def load_settings(path: Path | None = None) -> Settings:
     path = path or settings_file()
     if path is None:
         return Settings()
-    settings = parse_settings(_read(path), source=str(path))
-    settings._file = path.absolute()
-    return settings
+    return replace(parse_settings(_read(path), source=str(path)), file=path.absolute())
 
 
 def parse_settings(tables: Mapping[str, Any], source: str = "settings") -> Settings:
-    try:
-        return Settings.model_validate(tables)
-    except ValidationError as error:
-        raise UserError(f"{source}: " + "; ".join(map(_explain, error.errors()))) from None
-
-
-def known_keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, FieldInfo]:
-    """Every dotted key that holds a value, with its pydantic field."""
-    keys: dict[str, FieldInfo] = {}
-    for name, field in section.model_fields.items():
-        kinds = (field.annotation, *get_args(field.annotation))
-        table = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
-        keys.update(known_keys(table, f"{prefix}{name}.") if table else {prefix + name: field})
-    return keys
+    """One error names every mistake."""
+    mistakes: list[str] = []
+    settings = _table(Settings, tables, "", mistakes)
+    if mistakes:
+        raise UserError(f"{source}: " + "; ".join(mistakes))
+    return settings
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -60,21 +50,55 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}") from None
 
 
-def _explain(error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
-    if error["type"] == "extra_forbidden":
-        return f"unknown key {key}{_suggestion(key)}"
-    message = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "model_type":
-        message = f"must be a table, which begins with the line [{key}]"
-    if error["type"] == "value_error" or isinstance(error["input"], dict) or "password" in key:
-        return f"{key}: {message}" if key else message
-    return f"{key} = {error['input']!r:.60}: {message[0].lower()}{message[1:]}"
+def _table(section: type[S], typed: Mapping[str, Any], place: str, mistakes: list[str]) -> S:
+    keys, values, earlier = keys_of(section), {}, len(mistakes)
+    for name, value in typed.items():
+        key, dotted = keys.get(name), f"{place}.{name}" if place else name
+        if key is None:
+            mistakes.append(f"unknown key {dotted}{_suggestion(dotted)}")
+        elif isinstance(key, SettingsKey):
+            values[name] = _value(key, value, dotted, mistakes)
+        elif isinstance(value, Mapping):
+            values[name] = _table(key, value, dotted, mistakes)
+        else:
+            mistakes.append(
+                f"{_shown(dotted, value)}: must be a table, which begins with the line [{dotted}]"
+            )
+    table = section(**values)
+    if len(mistakes) == earlier:
+        try:
+            table.check_together()
+        except ValueError as misfit:
+            mistakes.append(f"{place}: {misfit}" if place else str(misfit))
+    return table
+
+
+def _value(key: SettingsKey, typed: object, dotted: str, mistakes: list[str]) -> object:
+    try:
+        value = key.read(typed)
+        for check in key.checks:
+            value = check(value)
+    except ValidationError as error:
+        if isinstance(typed, bool) and type(key.default) in (int, float):
+            mistakes.append(f"{dotted}: must be a number, not {str(typed).lower()}")
+        else:
+            detail = f" ({error})" * (key.allowed == "text" or isinstance(typed, list))
+            mistakes.append(f"{_shown(dotted, typed)}: it takes " + (key.allowed + detail).replace("`", ""))
+    except ValueError as error:
+        mistakes.append(f"{dotted}: {error}")
+    else:
+        return value
+    return key.default
+
+
+def _shown(dotted: str, typed: object) -> str:
+    return dotted if isinstance(typed, Mapping) or "password" in dotted else f"{dotted} = {typed!r:.60}"
 
 
 def _suggestion(key: str) -> str:
-    keys = list(known_keys())
+    import difflib
+
+    keys = list(dotted_keys(Settings))
     misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2].lower()]
-    candidates = misplaced or [*keys, *Settings.model_fields]
-    close = difflib.get_close_matches(key.lower(), candidates, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(key.lower(), misplaced or [*keys, *keys_of(Settings)], n=1, cutoff=0.5)
     return f" (did you mean {close[0]}?)" if close else ""

@@ -1,62 +1,46 @@
 """The [mqtt] section: Home Assistant, and many doors on one broker."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from msgspec import Meta
 
-from palmlock.settings.section import Section
+from palmlock.settings.section import Section, within
 
 # Home Assistant allows only these characters in the ids of a discovery topic.
 _LEVEL = r"[A-Za-z0-9_-]{1,64}"
-_PREFIX = rf"^{_LEVEL}(/{_LEVEL}){{0,7}}$"
+_PREFIX = rf"^{_LEVEL}(/{_LEVEL}){{0,7}}\Z"
 
 
-class MqttSettings(Section):
-    enabled: bool = Field(default=False, description="Connect to the broker.")
-    door_id: str | None = Field(
-        default=None,
-        pattern=rf"^{_LEVEL}$",
-        description="This door's name in topics: letters, digits, `_` and `-`. Each door needs its own.",
+class MqttSettings(Section, frozen=True):
+    enabled: Annotated[bool, "Connect to the broker."] = False
+    door_id: Annotated[
+        Annotated[str, Meta(pattern=rf"^{_LEVEL}\Z")] | None,
+        "This door's name in topics: letters, digits, `_` and `-`. Each door needs its own.",
+    ] = None
+    door_name: Annotated[
+        Annotated[str, Meta(min_length=1, max_length=100)] | None,
+        "The name in Home Assistant; `door_id` if not given.",
+    ] = None
+    host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:%-]{1,253}\Z"), "The broker's name or address."] = (
+        "localhost"
     )
-    door_name: str | None = Field(
-        default=None,
-        min_length=1,
-        max_length=100,
-        description="The name in Home Assistant; `door_id` if not given.",
+    port: Annotated[Annotated[int, within(1, 65535)] | None, "1883, or 8883 with `tls`, if not given."] = None
+    username: Annotated[Annotated[str, Meta(min_length=1, max_length=256)] | None, "The broker account."] = (
+        None
     )
-    host: str = Field(
-        default="localhost", pattern=r"^[A-Za-z0-9_.:%-]{1,253}$", description="The broker's name or address."
+    password_file: Annotated[Path | None, "A file whose first line is the account's password."] = None
+    tls: Annotated[bool, "Encrypt the connection and verify the broker's certificate."] = False
+    ca_file: Annotated[Path | None, "The authority to trust; the system's if not given."] = None
+    certificate: Annotated[Path | None, "This door's client certificate, if the broker asks."] = None
+    private_key: Annotated[Path | None, "The unencrypted PEM key of that certificate."] = None
+    topic_prefix: Annotated[str, Meta(pattern=_PREFIX), "Topics are `topic_prefix/door_id/...`."] = "palmlock"
+    discovery_prefix: Annotated[str, Meta(pattern=_PREFIX), "Where Home Assistant looks for new devices."] = (
+        "homeassistant"
     )
-    port: int | None = Field(
-        default=None, ge=1, le=65535, description="1883, or 8883 with `tls`, if not given."
-    )
-    username: str | None = Field(
-        default=None, min_length=1, max_length=256, description="The broker account."
-    )
-    password_file: Path | None = Field(
-        default=None, description="A file whose first line is the account's password."
-    )
-    tls: bool = Field(
-        default=False, description="Encrypt the connection and verify the broker's certificate."
-    )
-    ca_file: Path | None = Field(
-        default=None, description="The authority to trust; the system's if not given."
-    )
-    certificate: Path | None = Field(
-        default=None, description="This door's client certificate, if the broker asks."
-    )
-    private_key: Path | None = Field(default=None, description="The unencrypted PEM key of that certificate.")
-    topic_prefix: str = Field(
-        default="palmlock", pattern=_PREFIX, description="Topics are `topic_prefix/door_id/...`."
-    )
-    discovery_prefix: str = Field(
-        default="homeassistant", pattern=_PREFIX, description="Where Home Assistant looks for new devices."
-    )
-    remote_unlock: bool = Field(
-        default=False,
-        description="Obey fresh commands to unlock, stand open or end a lockdown. Requires a broker login.",
-    )
+    remote_unlock: Annotated[
+        bool, "Obey fresh commands to unlock, stand open or end a lockdown. Requires a broker login."
+    ] = False
 
     @property
     def broker_port(self) -> int:
@@ -67,8 +51,7 @@ class MqttSettings(Section):
         """Without a login, the broker takes commands from anyone."""
         return bool(self.password_file or self.certificate)
 
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
+    def check_together(self) -> None:
         if self.enabled and self.door_id is None:
             raise ValueError('door_id is required, and must differ from door to door: door_id = "front"')
         if self.password_file and not self.username:
@@ -82,4 +65,3 @@ class MqttSettings(Section):
                 "remote_unlock requires username and password_file, or a certificate: "
                 "on a broker without logins anyone could open the door"
             )
-        return self

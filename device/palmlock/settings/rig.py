@@ -1,14 +1,16 @@
 """How the cameras, lights and pins are fitted. The defaults describe the filtered two-camera Pi 5."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator, model_validator
+from msgspec import Meta
+from msgspec.structs import asdict
 
-from palmlock.settings.section import Section
+from palmlock.settings.section import Section, within
 
-Pin = Annotated[int, Field(ge=2, le=27, strict=True)]
+Pin = Annotated[int, within(2, 27)]
 InputSetting = Literal["enrol_button", "exit_button", "door_contact", "tamper_switch", "fire_input"]
-Side = Annotated[int, Field(ge=64, le=1920, multiple_of=2, strict=True)]
+Side = Annotated[int, Meta(ge=64, le=1920, multiple_of=2)]
+ColourGain = Annotated[float, Meta(gt=0, le=8)]
 
 LONGEST_PRESET_US, MOST_GAIN = 16_000, 16
 
@@ -17,66 +19,74 @@ PULLED_UP_AT_BOOT = range(2, 9)
 _SERIAL_CONSOLE = (14, 15)
 
 
-class CameraSettings(Section):
-    model: str = Field(
-        default="*",
-        max_length=100,
-        description="The camera's model, as `rpicam-hello --list-cameras` shows it; `*` matches any text.",
-    )
-    id: str = Field(
-        default="",
-        max_length=200,
-        description="Part of the camera's id, such as `i2c@88000`, to tell two cameras of one model apart.",
-    )
-    size: tuple[Side, Side] = Field(
-        default=(640, 480), description="Width and height of the frames, in pixels."
-    )
-    exposure_us: int = Field(
-        default=4000,
-        ge=100,
-        le=LONGEST_PRESET_US,
-        description="The exposure that each presentation starts from, in microseconds.",
-    )
-    gain: float = Field(
-        default=12.0, ge=1, le=MOST_GAIN, description="The analogue gain that goes with that exposure."
-    )
-    focus: float = Field(
-        default=5.0,
-        ge=0,
-        le=35,
-        description="Lens position in dioptres (1 / metres); unused with a fixed lens.",
-    )
+def _not_active_low(active_high: bool) -> bool:
+    if not active_high:
+        raise ValueError(
+            "a relay board that switches on a low level releases the lock at each reboot and halt, when "
+            "3.3 V drops and 5 V stays. With the power off, fit a board that switches on a high level "
+            "(or move its H/L jumper to H), wire its input to GPIO 17 with 10 kΩ to GND, and remove "
+            "the resistor to 3.3 V. Then set relay = 17 and delete this line"
+        )
+    return active_high
 
 
-class InfraredCameraSettings(CameraSettings):
-    glow: float | None = Field(
-        default=None,
-        ge=0,
-        le=255,
-        description="Grey levels that the infrared LEDs add to the empty scene; `calibrate` writes it. "
+def _not_on_the_serial_console(pin: int | None) -> int | None:
+    if pin in _SERIAL_CONSOLE:
+        raise ValueError(f"GPIO {pin} is the serial console, which switches it during boot")
+    return pin
+
+
+class CameraSettings(Section, frozen=True):
+    model: Annotated[
+        str,
+        Meta(max_length=100),
+        "The camera's model, as `rpicam-hello --list-cameras` shows it; `*` matches any text.",
+    ] = "*"
+    id: Annotated[
+        str,
+        Meta(max_length=200),
+        "Part of the camera's id, such as `i2c@88000`, to tell two cameras of one model apart.",
+    ] = ""
+    size: Annotated[tuple[Side, Side], "Width and height of the frames, in pixels."] = (640, 480)
+    exposure_us: Annotated[
+        int,
+        within(100, LONGEST_PRESET_US),
+        "The exposure that each presentation starts from, in microseconds.",
+    ] = 4000
+    gain: Annotated[float, within(1, MOST_GAIN), "The analogue gain that goes with that exposure."] = 12.0
+    focus: Annotated[
+        float, within(0, 35), "Lens position in dioptres (1 / metres); unused with a fixed lens."
+    ] = 5.0
+
+
+class InfraredCameraSettings(CameraSettings, frozen=True):
+    glow: Annotated[
+        Annotated[float, within(0, 255)] | None,
+        "Grey levels that the infrared LEDs add to the empty scene; `calibrate` writes it. "
         "Pulses that add nothing are a fault, unless this is 0.",
-    )
+    ] = None
 
 
-class VisibleCameraSettings(CameraSettings):
-    colour_gains: tuple[Annotated[float, Field(gt=0, le=8)], Annotated[float, Field(gt=0, le=8)]] = Field(
-        default=(2.0, 1.8), description="Fixed white balance: the red and blue gains."
-    )
+class VisibleCameraSettings(CameraSettings, frozen=True):
+    colour_gains: Annotated[
+        tuple[ColourGain, ColourGain],
+        "Fixed white balance: the red and blue gains.",
+    ] = (2.0, 1.8)
 
 
-class CamerasSettings(Section):
-    layout: Literal["filtered", "unfiltered", "alternating", "single"] = Field(
-        default="filtered",
-        description="`filtered`: two cameras, the infrared one blind to visible light. `unfiltered`: two "
+class CamerasSettings(Section, frozen=True):
+    layout: Annotated[
+        Literal["filtered", "unfiltered", "alternating", "single"],
+        "`filtered`: two cameras, the infrared one blind to visible light. `unfiltered`: two "
         "cameras, lights in turn. `alternating`: one unfiltered NoIR camera, set in `[cameras.ir]`, under "
         "both lights in turn. `single`: infrared alone, which cannot tell a print from a palm.",
-    )
-    offset: tuple[float, float, float, float, float, float] | None = Field(
-        default=None,
-        description="Where the visible camera sits against the infrared one; `calibrate` writes it.",
-    )
-    ir: InfraredCameraSettings = Field(default_factory=InfraredCameraSettings)
-    visible: VisibleCameraSettings = Field(default_factory=VisibleCameraSettings)
+    ] = "filtered"
+    offset: Annotated[
+        tuple[float, float, float, float, float, float] | None,
+        "Where the visible camera sits against the infrared one; `calibrate` writes it.",
+    ] = None
+    ir: InfraredCameraSettings = InfraredCameraSettings()
+    visible: VisibleCameraSettings = VisibleCameraSettings()
 
     @property
     def bands(self) -> tuple[Literal["ir", "visible"], ...]:
@@ -88,98 +98,57 @@ class CamerasSettings(Section):
         return ("ir",) if self.layout == "alternating" else self.bands
 
 
-class LightsSettings(Section):
-    watch_interval: float = Field(
-        default=0.05,
-        ge=0.05,
-        le=1,
-        description="The least time between the infrared pulses that look for a hand, in seconds.",
-    )
-    max_on_seconds: float = Field(
-        default=0.5,
-        ge=0.3,
-        le=1,
-        description="A light that has been on this long is switched off, whatever happens.",
-    )
-    max_ir_duty: float = Field(
-        default=0.5,
-        ge=0.1,
-        le=0.6,
-        description="The largest share of the time that the infrared LEDs may be on.",
-    )
+class LightsSettings(Section, frozen=True):
+    watch_interval: Annotated[
+        float, within(0.05, 1), "The least time between the infrared pulses that look for a hand, in seconds."
+    ] = 0.05
+    max_on_seconds: Annotated[
+        float, within(0.3, 1), "A light that has been on this long is switched off, whatever happens."
+    ] = 0.5
+    max_ir_duty: Annotated[
+        float, within(0.1, 0.6), "The largest share of the time that the infrared LEDs may be on."
+    ] = 0.5
 
 
-class PinsSettings(Section):
+class PinsSettings(Section, frozen=True):
     """BCM numbers, not positions on the header."""
 
-    relay: Pin = Field(default=17, description="High energises the relay, which unlocks.")
-    relay_active_high: bool = Field(
-        default=True, description="Must be true: a board that switches on a low level unlocks at each reboot."
-    )
-    ir_light: Pin = Field(default=27, description="High switches the infrared LEDs on.")
-    white_light: Pin = Field(default=22, description="High switches the white LEDs on.")
-    status_led: Pin = Field(default=23, description="High lights the status LED.")
-    buzzer: Pin = Field(default=24, description="High sounds an active buzzer.")
-    enrol_button: Pin = Field(default=5, description="A normally open button to ground.")
-    exit_button: Pin | None = Field(default=None, description="A normally open button to ground, if fitted.")
-    door_contact: Pin | None = Field(
-        default=None, description="Closed to ground while the door is shut, if fitted."
-    )
-    tamper_switch: Pin | None = Field(
-        default=None, description="Closed to ground while the case is shut, if fitted."
-    )
-    fire_input: Pin | None = Field(
-        default=None,
-        description="Closed to ground while there is no fire alarm, if fitted. It is only logged.",
-    )
-    alarm_output: Pin | None = Field(
-        default=None,
-        description="High while the door is forced or held open, or the case is open, if fitted.",
-    )
-    inverted: tuple[InputSetting, ...] = Field(
-        default=(),
-        description="Inputs that are wired the other way round, such as a normally closed exit sensor.",
-    )
-    debounce_seconds: float = Field(
-        default=0.03, ge=0.01, le=0.2, description="How long an input must hold a level before it counts."
-    )
+    relay: Annotated[Pin, _not_on_the_serial_console, "High energises the relay, which unlocks."] = 17
+    relay_active_high: Annotated[
+        bool, _not_active_low, "Must be true: a board that switches on a low level unlocks at each reboot."
+    ] = True
+    ir_light: Annotated[Pin, _not_on_the_serial_console, "High switches the infrared LEDs on."] = 27
+    white_light: Annotated[Pin, "High switches the white LEDs on."] = 22
+    status_led: Annotated[Pin, "High lights the status LED."] = 23
+    buzzer: Annotated[Pin, "High sounds an active buzzer."] = 24
+    enrol_button: Annotated[Pin, "A normally open button to ground."] = 5
+    exit_button: Annotated[Pin | None, "A normally open button to ground, if fitted."] = None
+    door_contact: Annotated[Pin | None, "Closed to ground while the door is shut, if fitted."] = None
+    tamper_switch: Annotated[Pin | None, "Closed to ground while the case is shut, if fitted."] = None
+    fire_input: Annotated[
+        Pin | None, "Closed to ground while there is no fire alarm, if fitted. It is only logged."
+    ] = None
+    alarm_output: Annotated[
+        Pin | None,
+        _not_on_the_serial_console,
+        "High while the door is forced or held open, or the case is open, if fitted.",
+    ] = None
+    inverted: Annotated[
+        tuple[InputSetting, ...],
+        "Inputs that are wired the other way round, such as a normally closed exit sensor.",
+    ] = ()
+    debounce_seconds: Annotated[
+        float, within(0.01, 0.2), "How long an input must hold a level before it counts."
+    ] = 0.03
 
-    @field_validator("relay_active_high")
-    @classmethod
-    def _not_active_low(cls, active_high: bool) -> bool:
-        if not active_high:
-            raise ValueError(
-                "a relay board that switches on a low level releases the lock at each reboot and halt, when "
-                "3.3 V drops and 5 V stays. With the power off, fit a board that switches on a high level "
-                "(or move its H/L jumper to H), wire its input to GPIO 17 with 10 kΩ to GND, and remove "
-                "the resistor to 3.3 V. Then set relay = 17 and delete this line"
-            )
-        return active_high
-
-    @field_validator("relay", "ir_light", "alarm_output")
-    @classmethod
-    def _not_on_the_serial_console(cls, pin: int | None) -> int | None:
-        if pin in _SERIAL_CONSOLE:
-            raise ValueError(f"GPIO {pin} is the serial console, which switches it during boot")
-        return pin
-
-    @model_validator(mode="after")
-    def _each_pin_once(self) -> Self:
+    def check_together(self) -> None:
         users: dict[int, str] = {}
-        for name, pin in self:
+        for name, pin in asdict(self).items():
             if type(pin) is int and users.setdefault(pin, name) != name:
                 raise ValueError(f"GPIO {pin} is used twice: by {users[pin]} and by {name}")
-        return self
-
-    @model_validator(mode="after")
-    def _inverted_are_fitted(self) -> Self:
         for name in self.inverted:
             if getattr(self, name) is None:
                 raise ValueError(f"inverted names {name}, which has no pin")
-        return self
-
-    @model_validator(mode="after")
-    def _off_during_boot(self) -> Self:
         risks = {
             "relay": "open the door",
             "ir_light": "leave the infrared on",
@@ -190,7 +159,6 @@ class PinsSettings(Section):
                 raise ValueError(
                     f"{name}: GPIO {pin} is pulled up during boot, which could {risk}; use GPIO 9 to 27"
                 )
-        return self
 
     def outputs(self) -> list[int]:
         """Each output pin, the relay first. Low switches every one of them off."""
@@ -202,7 +170,7 @@ class PinsSettings(Section):
         return name.endswith("_button") != (name in self.inverted)
 
 
-class RigSettings(Section):
-    cameras: CamerasSettings = Field(default_factory=CamerasSettings)
-    lights: LightsSettings = Field(default_factory=LightsSettings)
-    pins: PinsSettings = Field(default_factory=PinsSettings)
+class RigSettings(Section, frozen=True):
+    cameras: CamerasSettings = CamerasSettings()
+    lights: LightsSettings = LightsSettings()
+    pins: PinsSettings = PinsSettings()

@@ -1,16 +1,17 @@
 """The base of every table in the settings file."""
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from msgspec import Meta, Struct
 
 
-class Section(BaseModel):
-    """Unknown keys are errors. Each field has bounds and a description, which the manual repeats."""
+class Section(Struct, frozen=True):
+    """A key is a field annotated with its bounds, any checks, and last its meaning, which the manual repeats.
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    A check takes the value, and returns it or raises ValueError.
+    """
 
-    @field_validator("*", mode="before")
-    @classmethod
-    def _true_is_no_number(cls, value: object, info: ValidationInfo) -> object:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
-            raise ValueError(f"must be a number, not {str(value).lower()}")
-        return value
+    def check_together(self) -> None:
+        """Raises ValueError if keys that are each right do not fit one another."""
+
+
+def within(lowest: float, highest: float) -> Meta:
+    return Meta(ge=lowest, le=highest)

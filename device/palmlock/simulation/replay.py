@@ -66,9 +66,9 @@ def _clock(settings: Settings, at: str | None) -> VirtualClock:
 def _copy_of_the_door(settings: Settings, images: Images | None, at: str | None) -> Iterator[Simulation]:
     """The owner's people and rules, on a rig that has every input and the cameras that the images need."""
     rig = fully_fitted(pins={"fire_input": 20})
-    settings = settings.model_copy(update={"pins": rig.pins, "cameras": rig.cameras})
+    settings = replace(settings, pins=rig.pins, cameras=rig.cameras)
     if settings.osdp.connected_to == "panel":  # None is there to answer, so the mock relay gives the verdict.
-        settings = settings.model_copy(update={"osdp": rig.osdp})
+        settings = replace(settings, osdp=rig.osdp)
     if images:
         settings = fitted_to(settings, *images)
     clock = _clock(settings, at)

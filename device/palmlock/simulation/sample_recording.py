@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handid.synthetic import Hand
 from palmlock.recordings.recorder import record
 from palmlock.recordings.timeline import Entry
@@ -16,7 +18,7 @@ def record_simulated(settings: Settings, folder: Path, seconds: float) -> list[E
 
     clock = VirtualClock()
     pins = PinsSettings(exit_button=6)
-    bench = MockRig(settings.model_copy(update={"pins": pins}), clock)
+    bench = MockRig(replace(settings, pins=pins), clock)
 
     def visit() -> None:
         for pause, act in (

@@ -9,6 +9,7 @@ from palmlock.commissioning.boot import boot_lines
 from palmlock.commissioning.doctor import Doctor
 from palmlock.commissioning.machine import Machine
 from palmlock.fronts.cli.main import app
+from palmlock.settings.loading import parse_settings
 from palmlock.settings.model import Settings
 from palmlock.simulation.mocks.clock import VirtualClock
 from support.bench import EVERY_INPUT, HAND, RIGS, bench_with, flashes, later
@@ -169,7 +170,7 @@ def pi(tmp_path, monkeypatch):
 
 def machine_troubles(pi, synchronised=True, **tables):
     clock = VirtualClock(synchronised=synchronised)
-    return troubles(list(Machine(pi).check(Settings.model_validate(tables), clock, pi / "state")))
+    return troubles(list(Machine(pi).check(parse_settings(tables), clock, pi / "state")))
 
 
 def test_a_sound_pi_passes(pi):

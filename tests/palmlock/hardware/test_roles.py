@@ -2,7 +2,7 @@ import pytest
 
 from palmlock.hardware.cameras.roles import assign_roles
 from palmlock.hardware.faults import CameraFault
-from palmlock.settings.rig import CamerasSettings
+from palmlock.settings.loading import parse_settings
 
 BY_PORT = {"ir": {"id": "i2c@88000"}, "visible": {"id": "i2c@80000"}}
 
@@ -13,7 +13,7 @@ def roles(models, **settings):
         {"Model": model, "Id": "/base/usb@0-1.2:1.0-1234:5678" if model == "webcam" else port}
         for model, port in zip(models.split(), ports, strict=False)
     ]
-    return assign_roles(attached, CamerasSettings.model_validate(settings))
+    return assign_roles(attached, parse_settings({"cameras": settings}).cameras)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,12 @@ def test_a_file_saved_on_windows_is_read():
     assert load_settings().door.unlock_seconds == 6
 
 
+def test_a_number_or_a_yes_may_be_in_quotes():
+    write('[door]\nunlock_seconds = "6"\nforced_alarm = "Off"\n[console]\nenabled = "yes"')
+    door, console = load_settings().door, load_settings().console
+    assert (door.unlock_seconds, door.forced_alarm, console.enabled) == (6, False, True)
+
+
 def test_the_variable_names_the_file_and_then_it_must_exist(monkeypatch, tmp_path):
     write("")
     monkeypatch.setenv("PALMLOCK_SETTINGS", str(tmp_path / "other.toml"))
@@ -57,6 +63,11 @@ def test_the_installed_settings_belong_only_to_the_installed_data(monkeypatch, t
         ("[door]\nunlock_seconds = 300", "door.unlock_seconds = 300: .* 30"),
         ("[door]\nunlock_seconds = nan", "door.unlock_seconds = nan"),
         ("[door]\nunlock_seconds = true", "door.unlock_seconds: must be a number"),
+        ("[cameras]\noffset = [0, 0, 0, 0, 0, inf]", "cameras.offset = .*a list of 6"),
+        ("[pins]\nexit_button = 'null'", "pins.exit_button = 'null': it takes 2 to 27"),
+        ('[mqtt]\ndoor_id = "front\\n"', "mqtt.door_id"),
+        ("[mqtt]\nport = 0\n[door]\nunlock_seconds = 0", "mqtt.port = 0: .*; door.unlock_seconds = 0"),
+        ("file = '/other.toml'", "unknown key file"),
         ("door = 3", "door = 3: must be a table"),
         ("[pins]\nbuzzer = 17", "GPIO 17 is used twice: by relay and by buzzer"),
         ("[recognition]\nmethod = 'mobile'", "recognition.method = 'mobile'"),

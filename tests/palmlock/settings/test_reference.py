@@ -4,48 +4,24 @@ import json
 from itertools import groupby
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from palmlock.settings.loading import known_keys
+from palmlock.settings.keys import dotted_keys
+from palmlock.settings.model import Settings
 
 PAGE = Path(__file__).parents[3] / "docs/reference/settings.md"
 HEADING = "## Keys\n"
-KINDS = {"boolean": "true or false", "string": "text", "integer": "a whole number", "number": "a number"}
 
 
-def allowed(schema):
-    if "anyOf" in schema:
-        return " or ".join(allowed(choice) for choice in schema["anyOf"] if choice.get("type") != "null")
-    if "enum" in schema:
-        return ", ".join(f'`"{choice}"`' for choice in schema["enum"])
-    if "prefixItems" in schema:
-        return f"a list of {len(schema['prefixItems'])}, each {allowed(schema['prefixItems'][0])}"
-    if "items" in schema:
-        return f"a list of {allowed(schema['items'])}"
-    if "maximum" in schema:
-        low = (
-            f"{schema['minimum']:.10g}"
-            if "minimum" in schema
-            else f"above {schema['exclusiveMinimum']:g}, up"
-        )
-        return f"{low} to {schema['maximum']:.10g}"
-    return {"path": "a path", "ipvanyaddress": "an IP address"}.get(
-        schema.get("format"), KINDS[schema["type"]]
-    )
-
-
-def row(key, field):
-    assert field.description, f"{key} has no description"
-    schema = TypeAdapter(field.rebuild_annotation()).json_schema()
-    default = "not set" if field.default is None else f"`{json.dumps(field.default, default=str)}`"
-    return f"| `{key.rpartition('.')[2]}` | {default} | {allowed(schema)} | {field.description} |\n"
+def row(name, key):
+    assert isinstance(key.meaning, str), f"{name} has no description"
+    default = "not set" if key.default is None else f"`{json.dumps(key.default)}`"
+    return f"| `{name.rpartition('.')[2]}` | {default} | {key.allowed} | {key.meaning} |\n"
 
 
 def reference():
     text = HEADING
-    for table, keys in groupby(known_keys().items(), key=lambda item: item[0].rpartition(".")[0]):
+    for table, keys in groupby(dotted_keys(Settings).items(), key=lambda item: item[0].rpartition(".")[0]):
         text += f"\n### `[{table}]`\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|\n"
-        text += "".join(row(key, field) for key, field in keys)
+        text += "".join(row(name, key) for name, key in keys)
     return text
 
 

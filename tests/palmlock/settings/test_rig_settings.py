@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from palmlock.errors import UserError
 from palmlock.settings.loading import load_settings, parse_settings
@@ -20,7 +21,7 @@ def test_each_shipped_file_loads_and_drives_its_rig(path):
 
 
 def test_the_reference_file_shows_the_defaults():
-    assert load_settings(CONFIG / "pi5-filtered.toml").model_dump() == parse_settings({}).model_dump()
+    assert replace(load_settings(CONFIG / "pi5-filtered.toml"), file=None) == parse_settings({})
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def settings_of(config: Path | None) -> Settings:
 
 
 def written_settings(config: Path | None) -> Settings | None:
-    """None when there is no settings file, which also saves importing pydantic."""
+    """None when there is no settings file."""
     return settings_of(config) if config or settings_file() else None
 
 

@@ -28,7 +28,7 @@ def certificate_files(
     path = data_folder / FILE_NAME
     try:
         if renew or not path.exists():
-            _make(path, host_names(settings), str(settings.address))
+            _make(path, host_names(settings), settings.address)
     except OSError as error:
         raise UserError(f"cannot write the console's certificate {path}: {error.strerror}") from None
     return path, path

@@ -49,7 +49,7 @@ class ConsoleServer:
         self._settings, self._warnings, self._at_once = settings, context.warnings, at_once
         self._stopping, self._starting = threading.Event(), threading.Lock()
         self._server = _Server(
-            (str(settings.address), settings.port),
+            (settings.address, settings.port),
             app,
             numthreads=THREADS,
             server_name="palmlock",
@@ -77,7 +77,7 @@ class ConsoleServer:
     @property
     def url(self) -> str:
         address = self._settings.address
-        host = f"[{address}]" if address.version == 6 else address
+        host = f"[{address}]" if ":" in address else address
         return f"{'https' if self._settings.tls else 'http'}://{host}:{self._server.bind_addr[1]}/"
 
     def _serve(self) -> None:

@@ -5,8 +5,9 @@ So a command says when it was sent, and each such moment is obeyed at most once.
 """
 
 from enum import StrEnum
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+import msgspec
 
 COMMAND_TEMPLATE = '{"action": "{{ value }}", "sent": {{ now().timestamp() }} }'
 STAND_OPEN_TEMPLATE = (
@@ -29,12 +30,10 @@ class RemoteAction(StrEnum):
     LOCKDOWN_OFF = "LOCKDOWN_OFF"
 
 
-class BrokerCommand(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
+class BrokerCommand(msgspec.Struct, frozen=True):
     action: RemoteAction
     sent: float
-    minutes: int | None = Field(default=None, ge=0, le=MAX_MINUTES)
+    minutes: Annotated[int, msgspec.Meta(ge=0, le=MAX_MINUTES)] | None = None
 
 
 class CommandGate:
@@ -74,8 +73,8 @@ class CommandGate:
 
 def _parse(payload: bytes | bytearray) -> BrokerCommand:
     try:
-        command = BrokerCommand.model_validate_json(payload)
-    except ValidationError:
+        command = msgspec.json.decode(payload, type=BrokerCommand)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise Ignored(
             'it is not a command such as {"action": "UNLOCK", "sent": SECONDS_SINCE_1970}'
         ) from None

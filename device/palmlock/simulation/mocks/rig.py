@@ -9,13 +9,15 @@ from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from handid.sample import Band
 from palmlock.clock import Clock
 from palmlock.hardware.cameras.host import CameraHost
 from palmlock.hardware.inputs import SETTING_OF, InputName
 from palmlock.hardware.rig import Rig
-from palmlock.settings.rig import CamerasSettings, RigSettings
+from palmlock.settings.loading import parse_settings
+from palmlock.settings.rig import RigSettings
 from palmlock.simulation.mocks.board import Board
 from palmlock.simulation.mocks.host import SimulatedHost
 from palmlock.simulation.mocks.picamera2 import picamera2_class
@@ -134,5 +136,5 @@ def fitted_to(settings: S, ir: np.ndarray, visible: np.ndarray | None = None) ->
         return {"size": tuple(max(int(side * scale) // 2 * 2, _SIDES[0]) for side in frame.shape[1::-1])}
 
     tables = {"layout": "single"} if visible is None else {"visible": camera(visible)}
-    cameras = CamerasSettings.model_validate({"ir": camera(ir), "offset": settings.cameras.offset, **tables})
-    return settings.model_copy(update={"cameras": cameras})
+    fitted = parse_settings({"cameras": {"ir": camera(ir), "offset": settings.cameras.offset, **tables}})
+    return replace(settings, cameras=fitted.cameras)

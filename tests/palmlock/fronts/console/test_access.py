@@ -181,7 +181,7 @@ def test_a_password_is_the_same_however_it_was_typed():
 def test_it_is_off_and_on_loopback_by_default_and_needs_tls_elsewhere():
     settings = parse_settings({}).console
     assert not settings.enabled
-    assert settings.address.is_loopback
+    assert settings.address == "127.0.0.1"
     for address in ("0.0.0.0", "::", "192.0.2.7"):
         with pytest.raises(UserError, match="TLS"):
             parse_settings({"console": {"address": address}})

@@ -7,7 +7,7 @@ from support.osdp_bus import ADDRESS, cable  # noqa: F401
 
 @pytest.fixture
 def settings(cable):  # noqa: F811
-    return OsdpSettings.model_construct(device=str(cable.device), address=ADDRESS)
+    return OsdpSettings(device=str(cable.device), address=ADDRESS)
 
 
 @pytest.fixture

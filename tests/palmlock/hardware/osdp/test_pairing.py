@@ -5,6 +5,7 @@ import time
 
 import osdp
 import pytest
+from msgspec.structs import replace
 from osdp import commands
 
 from palmlock.errors import UserError
@@ -59,9 +60,7 @@ def test_a_reader_that_has_another_key_is_not_called_paired(cable, settings):
 
 def test_a_missing_port_is_named(settings):
     with pytest.raises(UserError, match="cannot use /dev/no-such-port: No such file"):
-        give_key_to_reader(
-            settings.model_copy(update={"device": "/dev/no-such-port"}), KEY, ServingClock(None)
-        )
+        give_key_to_reader(replace(settings, device="/dev/no-such-port"), KEY, ServingClock(None))
 
 
 def test_a_panel_gives_its_key_unless_that_is_a_pattern(cable, settings):
