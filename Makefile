@@ -9,7 +9,7 @@ HAND_CACHE ?= $(HOME)/.cache/hand-images
 REAL_HANDS = "$(or $(PALMLOCK_HAND_LISTS),$(error set PALMLOCK_HAND_LISTS to the folder of hand lists))" "$(HAND_CACHE)"
 
 .PHONY: models demo demo-site site test lint bench latency scale soak fuzz guards case
-.PHONY: accuracy adaptation stretches strangers spoofs rigs registration segmentation tolerance virtual-cameras aarch64 install-test site-server home-assistant
+.PHONY: accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation tolerance virtual-cameras aarch64 install-test site-server home-assistant
 
 $(VENV)/.run: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -66,7 +66,7 @@ fuzz: $(VENV)/.dev
 	$(LONG)/fuzz_store.py
 	$(LONG)/fuzz_lists.py
 
-accuracy adaptation stretches strangers spoofs rigs registration segmentation: $(VENV)/.dev models
+accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation: $(VENV)/.dev models
 	$(LONG)/$@.py $(REAL_HANDS)
 
 tolerance: $(VENV)/.dev models

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -10,6 +9,8 @@ from typing import Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+
+from handid import sample_formats
 
 Band = Literal["ir", "visible"]
 BANDS: tuple[Band, ...] = ("ir", "visible")
@@ -54,7 +55,7 @@ class Outline:
 class Sample:
     """A palm crop for each band, and the outline when the capture was a whole frame.
 
-    It is biometric data. `to_bytes` gives about 30 kB for each band, and does not encrypt them.
+    It is biometric data, and `to_bytes` does not encrypt it.
 
     >>> from handid import extract
     >>> from handid.synthetic import Hand, render
@@ -87,12 +88,15 @@ class Sample:
         """
         return frozenset(self.palms)
 
-    def to_bytes(self) -> bytes:
-        """The lasting form, an .npz archive: everything that any method needs.
+    def to_bytes(self, *, compact: bool = False) -> bytes:
+        """The lasting form: everything that any method needs, as an exact .npz archive of 25 kB a band.
+
+        A `compact` one has a quarter of the size. Its crops change by about one grey level, and its contour
+        by up to 1/32 px, so compact only a sample that has not been through this before.
 
         >>> from handid import extract_palm
         >>> from handid.synthetic import Hand, palm_crops
-        >>> len(extract_palm(*palm_crops(Hand(1))).to_bytes()) < 100_000
+        >>> len(extract_palm(*palm_crops(Hand(1))).to_bytes(compact=True)) < 12_000
         True
         """
         arrays: dict[str, Any] = {}
@@ -102,13 +106,13 @@ class Sample:
             arrays[f"{band}_to_frame"] = palm.to_frame
         if self.outline is not None:
             arrays.update(vars(self.outline))
-        archive = io.BytesIO()
-        np.savez_compressed(archive, **arrays)
-        return archive.getvalue()
+        return sample_formats.write_compact(arrays) if compact else sample_formats.write_exact(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Sample:
         """The sample that `to_bytes` wrote, in this version or an earlier one, without its alternates.
+
+        Other bytes raise ValueError.
 
         >>> from handid import Sample, extract_palm
         >>> from handid.synthetic import Hand, palm_crops
@@ -116,21 +120,27 @@ class Sample:
         >>> Sample.from_bytes(sample.to_bytes()).bands == sample.bands
         True
         """
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            palms = {
-                band: Palm(
-                    arrays[f"{band}_image"],
-                    np.unpackbits(arrays[f"{band}_valid"], axis=1).astype(bool),
-                    arrays[f"{band}_to_frame"],
-                )
-                for band in BANDS
-                if f"{band}_image" in arrays
-            }
-            if "contour" not in arrays:
-                return cls(palms)
-            width, height = arrays["frame_size"].tolist()
-            landmarks = (arrays[name] for name in ("contour", "valleys", "tips", "thumb"))
-            return cls(palms, Outline(*landmarks, frame_size=(width, height)))  # type: ignore[misc]
+        try:
+            return cls._of_arrays(sample_formats.read(data, CROP_SIZE))
+        except Exception as error:  # Between them, the decoders raise a dozen kinds.
+            raise ValueError(f"not a sample: {error}") from None
+
+    @classmethod
+    def _of_arrays(cls, arrays: sample_formats.Arrays) -> Sample:
+        palms = {
+            band: Palm(
+                arrays[f"{band}_image"],
+                np.unpackbits(arrays[f"{band}_valid"], axis=1).astype(bool),
+                arrays[f"{band}_to_frame"],
+            )
+            for band in BANDS
+            if f"{band}_image" in arrays
+        }
+        if "contour" not in arrays:
+            return cls(palms)
+        width, height = arrays["frame_size"].tolist()
+        landmarks = (arrays[name] for name in ("contour", "valleys", "tips", "thumb"))
+        return cls(palms, Outline(*landmarks, frame_size=(width, height)))  # type: ignore[misc]
 
 
 def once_each(work_out: Callable[[Source], Feature]) -> Callable[[Source], Feature]:

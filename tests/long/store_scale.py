@@ -52,7 +52,9 @@ def fill(folder, hands):
 
     gallery = handid.Gallery()
     stock = [samples_of(seed) for seed in range(9)]
-    known, *stock = [([s.to_bytes() for s in hand], [gallery.encode(s) for s in hand]) for hand in stock]
+    known, *stock = [
+        ([s.to_bytes(compact=True) for s in hand], [gallery.encode(s) for s in hand]) for hand in stock
+    ]
     with Store.open(Location(folder / "door")) as store, store.database.transaction():
         draft = Draft(store.directory)
         for number in range(hands):

@@ -1,29 +1,19 @@
 """Samples that arrive as bytes, checked before a kernel that trusts their shapes sees them."""
 
-import io
-import zipfile
-
 import numpy as np
 
 from handid.sample import CROP_SIZE, Outline, Palm, Sample
 
-MAX_UNPACKED = 2 * 2**20
 MAX_SIDE = 20_000
 MAX_CONTOUR = 100_000
 
 
 def load_sample(data: bytes) -> Sample:
     """Raises ValueError unless the bytes are a well-formed sample."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise ValueError("it is too large")
-        sample = Sample.from_bytes(data)
-        sound = all(map(_is_palm, sample.palms.values())) and (
-            _is_outline(sample.outline) if sample.outline else bool(sample.palms)
-        )
-    except Exception as error:  # Between them, zipfile, zlib and numpy raise a dozen kinds.
-        raise ValueError(f"not a sample: {error}") from None
+    sample = Sample.from_bytes(data)
+    sound = all(map(_is_palm, sample.palms.values())) and (
+        _is_outline(sample.outline) if sample.outline else bool(sample.palms)
+    )
     if not sound:
         raise ValueError("not a sample: an array has the wrong shape, type or range")
     return sample
@@ -40,8 +30,8 @@ def _is_palm(palm: Palm) -> bool:
 
 def _is_outline(outline: Outline) -> bool:
     return (
-        3 <= len(outline.contour) <= MAX_CONTOUR
-        and _is_near(outline.contour, (len(outline.contour), 2))
+        _is_near(outline.contour, (outline.contour.size // 2, 2))
+        and 3 <= len(outline.contour) <= MAX_CONTOUR
         and bool(np.isfinite(outline.contour).all())
         and _is_near(outline.valleys, (3, 2))
         and _is_near(outline.tips, (4, 2))

@@ -28,7 +28,9 @@ def adapt(call: Call, hand_id: str, sample: Sample, threshold: float) -> None:
     originals = _loaded([each for each in stored if each.origin == "enrolled"])
     if not handid.worth_adding(sample, threshold, originals, _loaded(added)):
         return
-    new = StoredSample(max(hand.samples, stored[-1].number + 1), now, "adapted", sample.to_bytes())
+    new = StoredSample(
+        max(hand.samples, stored[-1].number + 1), now, "adapted", sample.to_bytes(compact=True)
+    )
     with call.change() as change:
         if change.before.hands.get(hand.id) == hand:  # It may have been erased or reset meanwhile.
             _drop(call, change, hand, added[: 1 - handid.MAX_ADAPTED])

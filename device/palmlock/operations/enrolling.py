@@ -69,7 +69,7 @@ def enrol(
     if not shape_only:
         gallery = call.context.gallery  # Whichever method read the frames, it is the door's that must agree.
     codes = Codes(gallery.method, gallery.matcher.coder, _checked_codes(call, samples, gallery, shape_only))
-    stored = enrolled_with((sample.to_bytes() for sample in samples), call.time.known())
+    stored = enrolled_with((sample.to_bytes(compact=True) for sample in samples), call.time.known())
     with call.change() as change:
         if approval and not call.context.rights.stands(approval):
             raise Refused("the approval for this enrolment no longer holds", "approval_ended")

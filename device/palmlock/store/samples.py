@@ -1,6 +1,7 @@
 """Each hand's samples, one dated row each, and its cached codes. Both are sealed."""
 
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,7 +16,17 @@ class StoredSample(Struct, frozen=True):
     number: int  # from 0; those that the hand was enrolled with come first
     taken: float | None
     origin: Literal["enrolled", "adapted"]
-    data: bytes  # Sample.to_bytes()
+    data: bytes  # from Sample.to_bytes(). It is only ever copied, since compacting it again would lose more.
+
+    def as_npz(self) -> bytes:
+        """The same sample in the form that NumPy and format 1 read. What is no sample stays as it is."""
+        from handid.sample import Sample
+        from handid.sample_formats import is_compact
+
+        with suppress(ValueError):
+            if is_compact(self.data):
+                return Sample.from_bytes(self.data).to_bytes()
+        return self.data
 
 
 class Codes(Struct, frozen=True):

@@ -1,6 +1,7 @@
 import msgspec
 import pytest
 
+from handid import Sample
 from palmlock.access.model import Removal, name_digest
 from palmlock.errors import NeedsConfirmation, NotFound, UserError
 from palmlock.operations.upkeep import tidy
@@ -92,7 +93,7 @@ def test_an_export_has_all_of_theirs_and_nothing_of_others(office):
     office.ops.privacy.consent("Zoë Leaver", "1 March 2027")
     data = office.ops.privacy.export("zoë leaver")
     assert [each.npz for each in data.samples] == [
-        each.to_bytes() for hand in (2, 3) for each in samples(hand)
+        Sample.from_bytes(each.to_bytes(compact=True)).to_bytes() for hand in (2, 3) for each in samples(hand)
     ]
     assert (data.person.consent, [each["kind"] for each in data.records]) == (
         "2027-03-01",

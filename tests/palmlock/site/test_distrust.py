@@ -174,7 +174,7 @@ def test_the_server_holds_no_sample_right_or_key_in_the_clear(site, pair):
     for secret in (
         b"Resident A",
         b"34567",
-        sample(2, 1).to_bytes()[200:232],
+        sample(2, 1).to_bytes(compact=True)[400:432],
         Membership.of(front.store).secret,
     ):
         assert secret not in held

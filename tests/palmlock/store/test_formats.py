@@ -5,7 +5,7 @@ from pathlib import Path
 
 from palmlock.access.model import Removal
 from palmlock.backup.samples import load_sample
-from support.stored_door import TestDoor
+from support.stored_door import TestDoor, samples
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -20,6 +20,23 @@ def check(door):
     (stored,) = door.store.samples.of(hand)
     assert door.ops.hands.identify(load_sample(stored.data)).person == "Résident A"
     door.store.close()
+
+
+def test_samples_of_either_form_keep_their_bytes_wherever_they_go(tmp_path, open_door):
+    def held(door):
+        return {each.data for hand in door.store.directory.hands for each in door.store.samples.of(hand)}
+
+    shutil.copytree(FORMAT_1, tmp_path / "old")
+    door = open_door("old")
+    (exact,) = held(door)
+    door.enrol("Resident C", 7)
+    assert exact in (both := held(door)) and exact.startswith(b"PK")
+    assert both - {exact} == {each.to_bytes(compact=True) for each in samples(7)}
+    for mode in ("restore", "merge", "replace"):
+        card = open_door(mode)
+        card.restore(door.backup(), mode=mode, confirmed=True)
+        card.store.database.damaged = True
+        assert card.store.repair() and held(card) == both
 
 
 def test_a_store_of_format_1_opens(tmp_path):

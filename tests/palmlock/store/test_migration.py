@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import signal
@@ -6,7 +7,9 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -14,6 +17,7 @@ from palmlock.access.model import Mode
 from palmlock.errors import UserError
 from palmlock.operations.call import Call
 from palmlock.store.downgrade import downgrade
+from palmlock.store.packing import unpack
 from support.stored_door import TestDoor, files_in
 
 RIGHT = ["Resident A", "Resident A", "suspended", None]
@@ -65,6 +69,10 @@ def rolled_back(door):
     return downgrade(door.store.location, door.store.time, 1)
 
 
+def leave_free(monkeypatch, free):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
+
+
 def sql(door, statement):
     with closing(sqlite3.connect(door.store.location.database, isolation_level=None)) as connection:
         return connection.execute(statement).fetchall()
@@ -72,7 +80,8 @@ def sql(door, statement):
 
 def everything(door):
     people = [replace(door.ops.people.show(each.id), revision=0) for each in door.ops.people.list()]
-    samples = [door.store.samples.of(hand) for hand in sorted(door.store.directory.hands)]
+    stored = (each for hand in sorted(door.store.directory.hands) for each in door.store.samples.of(hand))
+    samples = [replace(each, data=each.as_npz()) for each in stored]
     state = door.ops.queue.list(), door.ops.console.password_hash(), door.store.directory.local.last_number
     return people, samples, state, door.ops.log.read(), [door.answer(hand) for hand in (1, 2, 3, 4)]
 
@@ -85,6 +94,19 @@ def test_a_store_comes_back_whole_from_the_earlier_format(door, open_door):
         ("mon,wed-fri 22:00-06:00; sun 00:00-24:00",)
     ]
     assert everything(open_door()) == before
+
+
+def test_the_earlier_format_gets_samples_that_numpy_reads(door):
+    rolled_back(door)
+    for hand, sealed in sql(door, "SELECT * FROM samples"):
+        for data in unpack(door.store.database.key.unseal(sealed, f"samples {hand}")):
+            assert np.load(io.BytesIO(data))["ir_image"].shape == (192, 192)
+
+
+def test_a_rollback_needs_room_for_the_larger_samples_before_it_starts(door, monkeypatch):
+    leave_free(monkeypatch, door.store.location.database.stat().st_size + 1)
+    with pytest.raises(UserError, match="full"):
+        rolled_back(door)
 
 
 def test_the_earlier_format_gets_no_wider_rights_and_they_return_with_the_upgrade(door, open_door):

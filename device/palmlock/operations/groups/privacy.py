@@ -110,7 +110,7 @@ class PrivacyOperations(OperationGroup):
             ],
             {each.id: msgspec.to_builtins(store.usage[each.id]) for each in held if each.id in store.usage},
             [
-                ExportedSample(hand, each.number, time.iso(each.taken), each.origin, each.data)
+                ExportedSample(hand, each.number, time.iso(each.taken), each.origin, each.as_npz())
                 for hand in hands
                 for each in store.samples_of(hand)
             ],

@@ -23,6 +23,7 @@ from palmlock.store.usage import read_usage
 from palmlock.text import name_key
 from palmlock.usage import UNUSED, Usage
 
+_CROP_BYTES = 25_000  # in an .npz archive, with its share of the outline, on paired-hands
 SCHEMA = """
 CREATE TABLE store (key_fingerprint BLOB NOT NULL, write_tests INTEGER NOT NULL);
 CREATE TABLE people (
@@ -56,7 +57,10 @@ def downgrade(new: Database, time: DoorTime) -> list[str]:
     if directory.door.mode.second_factor:
         raise UserError("the earlier version cannot ask for a second factor: turn that off first")
     rows = [as_row(directory, person, time.zone) for person in directory.people.values()]
-    with new.rebuilt(SCHEMA, 1, room=new.path.stat().st_size) as old:
+    crops = sum(hand.samples * len(hand.bands) for hand in directory.hands.values())
+    ((stored,),) = new.run("SELECT total(length(sealed)) FROM samples")
+    room = new.path.stat().st_size + max(crops * _CROP_BYTES - int(stored), 0)
+    with new.rebuilt(SCHEMA, 1, room=room) as old:
         for row in rows:
             seen = replace(row, last_seen=usage.get(row.id, UNUSED).last_seen)
             old.put("people", (*astuple(seen), name_key(row.name), old.key.mark(*row.vouched)))
@@ -107,7 +111,7 @@ def _write_hand(new: Database, old: Database, hand: EnrolledHand, usage: Usage) 
     fields = hand.id, hand.person, " ".join(hand.bands), hand.shape_only, hand.enrolled
     old.put("hands", (*fields, usage.matches, usage.usual, usage.recent, old.key.mark(*row.vouched)))
     samples = Samples(new).of(hand.id)
-    if enrolled := [sample.data for sample in samples if sample.origin == "enrolled"]:
+    if enrolled := [sample.as_npz() for sample in samples if sample.origin == "enrolled"]:
         old.put("samples", (hand.id, old.key.seal(pack(enrolled), f"samples {hand.id}")))
     if len(enrolled) == len(samples):
         for codes in Samples(new).caches(hand.id):
