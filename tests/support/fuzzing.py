@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from palmlock.backup.archive import Archive, write_archive
 from palmlock.errors import UserError
 from palmlock.fronts.control.messages import decode_request, encode_request
+from palmlock.operations import all_operations
 from palmlock.operations.call import Call
-from palmlock.operations.table import TABLE
 from palmlock.store.packing import pack, unpack
 from support.stored_door import PASSPHRASE, sample
 
@@ -85,14 +85,18 @@ def check_forged_backup(draw, source, door):
 
 def check_control_message(draw, door):
     """Any line gets a JSON result or a message, and never upsets the store."""
-    known = list(TABLE)
+    known = list(all_operations())
     operation = draw(st.sampled_from(list(_SOUND_CALLS)) | st.sampled_from(known))
-    message = json.loads(encode_request(TABLE[operation], _SOUND_CALLS.get(operation, {}))[0]) | {"sent": 1.0}
+    message = json.loads(encode_request(all_operations()[operation], _SOUND_CALLS.get(operation, {}))[0]) | {
+        "sent": 1.0
+    }
     how = draw(st.sampled_from(["arguments", "arguments", "envelope", "bytes"]))
     if how == "arguments":
         message["arguments"] = mutated(draw, message["arguments"])
     line = json.dumps(mutated(draw, message) if how == "envelope" else message).encode()
-    reading = json.loads(encode_request(TABLE[operation], {"sample": sample(5)})[0])["arguments"]["sample"]
+    reading = json.loads(encode_request(all_operations()[operation], {"sample": sample(5)})[0])["arguments"][
+        "sample"
+    ]
     line = line.replace(b'"SAMPLE"', json.dumps(reading).encode())
     try:
         _, asked, arguments = decode_request(spliced(draw, line) if how == "bytes" else line, [])

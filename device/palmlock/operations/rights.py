@@ -1,7 +1,10 @@
 """Puts this door's records, mode and time to the access package. It touches no disk."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from palmlock.access.decision import (
     Admission,
@@ -15,9 +18,11 @@ from palmlock.access.decision import (
 from palmlock.access.directory import Directory
 from palmlock.access.draft import waiting
 from palmlock.access.model import Enrollee, Person
-from palmlock.door.messages import Approval, ModesNow
 from palmlock.operations.gallery import EnrolledGallery
 from palmlock.store import Store
+
+if TYPE_CHECKING:
+    from palmlock.door.messages import Approval, ModesNow
 
 
 class Rights:
@@ -39,6 +44,8 @@ class Rights:
         return barred(directory, person, directory.local.door, directory.door.mode, self._store.time.known())
 
     def modes(self) -> ModesNow:
+        from palmlock.door.messages import ModesNow  # 9 ms, which only a running door need spend
+
         in_force, now = self.in_force(), self._store.time.known()
         plan, periods = in_force[0].door.open_hours, [open_period(each, now) for each in in_force]
         lockdown = any(each.door.mode.lockdown for each in in_force)

@@ -1,4 +1,4 @@
-"""The one table of operations. The command line, the socket and the console are all served from it."""
+"""An entry in the table of operations: its name, arguments, result and errors, and the role that it needs."""
 
 from __future__ import annotations
 
@@ -25,7 +25,6 @@ from palmlock.errors import UserError
 P = ParamSpec("P")
 R = TypeVar("R")
 
-TABLE: dict[str, Operation[..., Any]] = {}
 # Seconds for which the request that this thread serves waited behind other callers. The servers set it.
 WAITED = ContextVar("waited", default=0.0)
 PROMPT_SECONDS = 2.0
@@ -69,14 +68,16 @@ class Operation(Generic[P, R]):
         self.offered = offered  # to other processes
         self.lengthy = lengthy  # It may have every hand to read or code.
         self.prompt = prompt  # It opens the door, so it is done at once or not at all.
-        self.signature = inspect.signature(partial(body, None))
 
     def __set_name__(self, group: Any, name: str) -> None:
         self.group, self.name = group, f"{group.prefix}.{name}"
-        TABLE[self.name] = self
 
     def __get__(self, group: Any, _: object = None) -> Callable[P, R]:
         return cast(Callable[P, R], self if group is None else partial(group.performer.perform, self))
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(partial(self.body, None))
 
     @cached_property
     def arguments(self) -> type[msgspec.Struct]:

@@ -5,10 +5,10 @@ import pytest
 
 from palmlock.door.messages import Approval
 from palmlock.errors import Forbidden, NeedsConfirmation, NotFound, Outdated, Refused, UserError
-from palmlock.operations import Operations
+from palmlock.operations import Operations, all_operations
 from palmlock.operations.call import Call
 from palmlock.operations.enrolling import enrol, enrollee_for
-from palmlock.operations.table import TABLE, Role
+from palmlock.operations.table import Role
 from support.stored_door import samples
 
 
@@ -165,7 +165,7 @@ def test_an_id_never_reaches_whoever_has_the_name_now(door):
 
 def test_every_operation_has_a_role_and_types_that_a_request_can_carry(door):
 
-    offered = [operation for operation in TABLE.values() if operation.offered]
+    offered = [operation for operation in all_operations().values() if operation.offered]
     schemas, _ = msgspec.json.schema_components(
         [kind for op in offered for kind in (op.arguments, op.result)]
     )

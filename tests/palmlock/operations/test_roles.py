@@ -9,9 +9,8 @@ from palmlock.access.model import Person, new_id
 from palmlock.access.operators import Role
 from palmlock.backup.archive import Archive
 from palmlock.errors import Forbidden, NotFound, UserError
-from palmlock.operations import Operations
+from palmlock.operations import Operations, all_operations
 from palmlock.operations.call import Call
-from palmlock.operations.table import TABLE
 from palmlock.store.downgrade import downgrade
 from support.stored_door import PASSPHRASE, samples
 
@@ -22,7 +21,7 @@ OPEN_TO_ALL = {
 
 
 def allowed(role):
-    return {name for name, operation in TABLE.items() if role.covers(operation.role)}
+    return {name for name, operation in all_operations().items() if role.covers(operation.role)}
 
 
 def without_hand(door, name, **fields):
@@ -35,15 +34,19 @@ def test_the_table_gives_the_lesser_roles_nothing_by_accident():
     assert {name for name in allowed(Role.ENROLLER) - OPEN_TO_ALL if not name.startswith("queue.")} == {
         *("door.start_enrolment", "door.cancel_enrolment", "door.live_view", "hands.enrol", "privacy.consent")
     }
-    secret = {name for name in TABLE if name.startswith(("operators.", "tokens.", "console.", "backups."))}
+    secret = {
+        name
+        for name in all_operations()
+        if name.startswith(("operators.", "tokens.", "console.", "backups."))
+    }
     assert secret & allowed(Role.MANAGER) <= {"operators.list", "tokens.list", "console.change_password"}
 
 
 @pytest.mark.parametrize("role", [Role.MANAGER, Role.ENROLLER, Role.AUDITOR])
 def test_every_operation_beyond_a_role_is_refused_before_it_runs(door, role):
-    for name in TABLE.keys() - allowed(role):
+    for name in all_operations().keys() - allowed(role):
         with pytest.raises(Forbidden):
-            Call(door.context, "test", role).perform(TABLE[name])
+            Call(door.context, "test", role).perform(all_operations()[name])
 
 
 def test_an_enroller_gives_first_hands_and_cannot_raise_anyone(door):

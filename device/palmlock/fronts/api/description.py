@@ -9,8 +9,9 @@ import msgspec
 
 from palmlock.access.operators import Role
 from palmlock.errors import Forbidden, NeedsConfirmation, NotFound, Outdated, Refused, UserError
+from palmlock.operations import all_operations
 from palmlock.operations.groups.tokens import HIGHEST_ROLE
-from palmlock.operations.table import TABLE, Operation, PackedSample, PassedFile
+from palmlock.operations.table import Operation, PackedSample, PassedFile
 from palmlock.store import StoreError
 
 PREFIX = "/api/v1"
@@ -47,7 +48,7 @@ def served() -> dict[str, Operation[..., Any]]:
     local = {PackedSample.__name__, PassedFile.__name__}
     return {
         name: operation
-        for name, operation in sorted(TABLE.items())
+        for name, operation in sorted(all_operations().items())
         if operation.offered
         and HIGHEST_ROLE.covers(operation.role)
         and local.isdisjoint(msgspec.json.schema_components([operation.arguments])[1])

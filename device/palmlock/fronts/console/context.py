@@ -15,10 +15,9 @@ from palmlock.fronts.console.outcomes import Outcomes
 from palmlock.fronts.console.sessions import Notice, Sessions
 from palmlock.fronts.console.throttle import Throttle
 from palmlock.fronts.console.wording import sentence
-from palmlock.operations import Operations, permissions
+from palmlock.operations import Operations, all_operations, permissions
 from palmlock.operations.context import DoorContext
 from palmlock.operations.groups.console import Account
-from palmlock.operations.table import TABLE
 from palmlock.settings.console import ConsoleSettings
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,2000}")  # Browsers read // and /\ as the start of another host.
@@ -61,12 +60,12 @@ def has_operators() -> bool:
 
 def may(operation: str | None) -> bool:
     """Whether to offer it. The operation itself does the refusing."""
-    return operation is None or g.session.account.role.covers(TABLE[operation].role)
+    return operation is None or g.session.account.role.covers(all_operations()[operation].role)
 
 
 def require(operation: str) -> None:
     """For a page that is only a form for this operation."""
-    permissions.require(g.session.account.role, TABLE[operation].role, "this page")
+    permissions.require(g.session.account.role, all_operations()[operation].role, "this page")
 
 
 def is_polled() -> bool:

@@ -17,7 +17,8 @@ import msgspec
 
 from palmlock import errors
 from palmlock.errors import UserError
-from palmlock.operations.table import TABLE, Operation, PackedSample, PassedFile
+from palmlock.operations import all_operations
+from palmlock.operations.table import Operation, PackedSample, PassedFile
 
 VERSION = 2
 SOCKET = "control.sock"
@@ -103,7 +104,7 @@ def decode_request(
         if msgspec.json.decode(line, type=Versioned).version != VERSION:
             raise UserError("the command and the running door are different releases: restart the door")
         request = msgspec.json.decode(line, type=Request)
-        operation = TABLE.get(request.operation)
+        operation = all_operations().get(request.operation)
         if operation is None or not operation.offered:
             raise ValueError(f"there is no operation {request.operation[:60]}")
         arguments = msgspec.structs.asdict(msgspec.json.decode(request.arguments, type=operation.arguments))

@@ -17,6 +17,7 @@ import msgspec
 from palmlock.errors import UserError
 from palmlock.fronts.control.actors import local_user
 from palmlock.fronts.control.messages import MAX_FILES, MAX_REQUEST, SOCKET, Reply, address, decode_request
+from palmlock.operations import all_operations
 from palmlock.operations.call import Call
 from palmlock.operations.context import DoorContext
 from palmlock.operations.table import WAITED
@@ -43,6 +44,7 @@ class ControlServer:
         self._closing = threading.Event()
 
     def __enter__(self) -> Self:
+        all_operations()  # now, so that no request waits for an import
         self._listen()
         self._acceptor.start()
         return self

@@ -1,4 +1,5 @@
 import pkgutil
+import re
 import signal
 import subprocess
 import sys
@@ -14,22 +15,31 @@ from palmlock.fronts.control.server import ControlServer
 from support.command import leaves
 
 HEAVY = {"numpy", "numba", "cv2", "scipy", "PIL", "flask", "paho", "gpiozero", "rich"}
+WORKPLACE = re.compile(
+    r"palmlock\.(site\.|.*(cli|groups|users)\.(\w*groups|cards|operators|privacy|site|staff))"
+)
 QUICK_COMMANDS = """
 import sys
 from palmlock.fronts.cli.main import app
-for command in ("--help", "users list", "log", "status"):
+for command in sys.argv[1:]:
     assert not app(command.split(), standalone_mode=False)
 print(*sys.modules)
 """
 
 
-def test_quick_commands_import_nothing_heavy(door):
+def imported_by(*commands):
+    run = subprocess.run([sys.executable, "-c", QUICK_COMMANDS, *commands], capture_output=True, check=True)
+    return set(run.stdout.decode().splitlines()[-1].split())
+
+
+def test_quick_commands_import_nothing_heavy_and_nothing_of_a_workplace(door):
     door.enrol("A", 1)
     door.store.close()
     (door.folder / "settings.toml").write_text("[store]\nlog_entries = 5000\n")
-    run = subprocess.run([sys.executable, "-c", QUICK_COMMANDS], capture_output=True, text=True, check=True)
-    assert "enrolled" in run.stdout
-    assert HEAVY & set(run.stdout.splitlines()[-1].split()) == set()
+    assert HEAVY & imported_by("--help", "users --help", "users list", "log", "status") == set()
+    at_home = imported_by("users list", "users suspend A --yes", "log", "status")
+    assert "palmlock.operations.groups.people" in at_home
+    assert [name for name in at_home if WORKPLACE.search(name)] == []
 
 
 def test_commands_started_together_make_one_store_and_lose_nothing(palmlock):

@@ -17,8 +17,8 @@ from palmlock.fronts.control.actors import local_user
 from palmlock.fronts.control.client import DoorStopped, running_door
 from palmlock.fronts.control.messages import MAX_REQUEST, address, decode_request, encode_request
 from palmlock.fronts.control.server import ControlServer
+from palmlock.operations import all_operations
 from palmlock.operations.context import RunningDoor
-from palmlock.operations.table import TABLE
 from palmlock.operations.views import DoorState
 from support.fuzzing import check_control_message
 from support.stored_door import PASSPHRASE, open_door, sample, samples  # noqa: F401
@@ -101,7 +101,9 @@ def test_only_root_is_believed_about_sudo():
 
 def test_other_readings_of_a_probe_travel_with_it():
     probe = replace(sample(1), alternates=(sample(2),))
-    received = decode_request(encode_request(TABLE["hands.identify"], {"sample": probe})[0], [])[2]["sample"]
+    received = decode_request(encode_request(all_operations()["hands.identify"], {"sample": probe})[0], [])[
+        2
+    ]["sample"]
     assert (received.alternates[0].palms["ir"].image == sample(2).palms["ir"].image).all()
 
 
@@ -160,7 +162,7 @@ def test_a_silent_caller_is_dropped_and_holds_nobody_up(door, monkeypatch):
 def test_an_unlock_whose_caller_gave_up_is_not_done_later(door, monkeypatch):
     monkeypatch.setattr(control, "MAX_CALLERS", 1)
     with connected(door), connected(door) as impatient:
-        impatient.sendall(encode_request(TABLE["door.unlock"], {})[0])
+        impatient.sendall(encode_request(all_operations()["door.unlock"], {})[0])
     assert running_door(door.folder).people.list() == []
     door.context.door.unlock.assert_not_called()
 
@@ -187,7 +189,7 @@ def test_what_opens_is_refused_after_waiting_behind_slow_callers_and_what_closes
 
     def behind_the_silent(name):
         silent = [connected(door) for _ in range(control.MAX_CALLERS)]
-        reply = reply_to(door, encode_request(TABLE[name], {})[0])
+        reply = reply_to(door, encode_request(all_operations()[name], {})[0])
         for connection in silent:
             connection.close()
         return reply
