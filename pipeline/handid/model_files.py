@@ -26,12 +26,17 @@ LANDMARKS = ModelFile(
 MODELS = (DETECTOR, LANDMARKS)
 
 
-def model_folders() -> list[Path]:
+def model_folders() -> tuple[Path, ...]:
     """Where to look, in order. The environment's own folder serves every user who runs that installation."""
-    if chosen := os.environ.get("PALMLOCK_MODELS"):
-        return [Path(chosen)]
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111, never raises
-    return [Path(sys.prefix, "share/palmlock/models"), Path(cache, "palmlock/models")]
+    return _folders(os.environ.get("PALMLOCK_MODELS"), os.environ.get("XDG_CACHE_HOME"))
+
+
+@lru_cache(maxsize=4)
+def _folders(chosen: str | None, cache: str | None) -> tuple[Path, ...]:
+    if chosen:
+        return (Path(chosen),)
+    cache = cache or os.path.expanduser("~/.cache")  # noqa: PTH111, never raises
+    return Path(sys.prefix, "share/palmlock/models"), Path(cache, "palmlock/models")
 
 
 def model_content(model: ModelFile) -> bytes | None:

@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 
 from handid import Retry, extract
-from handid.imaging.plane import to_complex
+from handid.imaging.plane import in_frame, to_complex
 from handid.locate.register.alignment import register
-from handid.locate.register.edge_fit import Rim, in_frame
+from handid.locate.register.edge_fit import Rim
 from handid.methods.bispectral.shape_model import fit_shape
 from handid.synthetic import backdrop
 from support.scenes import SIZE, frames_of, laid_over
@@ -76,7 +76,7 @@ def errors(ir, visible, outline, move):
         return np.nan, np.nan
     truth = move(outline.contour)
     on_hand = Rim.of(outline, 400).indices
-    on_hand = on_hand[in_frame(to_complex(truth[on_hand]), visible.shape)]
+    on_hand = on_hand[in_frame(to_complex(truth[on_hand]), *visible.shape[:2], 0.0)]
     found = cv2.transform(outline.contour[None], affine)[0], fit_shape(visible, outline, affine).contour
     return tuple(np.linalg.norm(contour - truth, axis=1)[on_hand].mean() for contour in found)
 

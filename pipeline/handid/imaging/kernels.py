@@ -17,31 +17,61 @@ def profiles(
 
     Unless `aside` is 0, each is a mean with the two so many steps to either side. Edges are repeated.
     """
-    height, width, channels = image.shape
-    values = np.zeros((len(points), 2 * reach + 1, channels), np.float32)
+    count, length, channels = len(points), 2 * reach + 1, image.shape[2]
+    xs, ys = np.empty(count * length, np.float32), np.empty(count * length, np.float32)
+    values = np.zeros(count * length * channels, np.float32)
     lanes = 1 if aside else 0
-    share = np.float32(1 / (2 * lanes + 1))
-    zero, last_x, last_y = np.float32(0), np.float32(width - 1), np.float32(height - 1)
-    for c in range(channels):
-        for n in range(len(points)):
+    for lane in range(-lanes, lanes + 1):
+        for n in range(count):
+            start = points[n] + steps[n] * complex(-reach, lane * aside)
+            x, y = np.float32(start.real), np.float32(start.imag)
             dx, dy = np.float32(steps[n].real), np.float32(steps[n].imag)
-            for lane in range(-lanes, lanes + 1):
-                start = points[n] + steps[n] * complex(-reach, lane * aside)
-                for k in range(2 * reach + 1):
-                    x = min(max(np.float32(start.real) + np.float32(k) * dx, zero), last_x)
-                    y = min(max(np.float32(start.imag) + np.float32(k) * dy, zero), last_y)
-                    # Bounded once more as whole numbers, which holds even for NaN.
-                    left, top = (
-                        min(np.uint32(x), np.uint32(width - 1)),
-                        min(np.uint32(y), np.uint32(height - 1)),
-                    )
-                    right, bottom = left + np.uint32(left < width - 1), top + np.uint32(top < height - 1)
-                    across, down = x - np.float32(left), y - np.float32(top)
-                    a, b = np.float32(image[top, left, c]), np.float32(image[top, right, c])
-                    d, e = np.float32(image[bottom, left, c]), np.float32(image[bottom, right, c])
-                    upper, lower = a + across * (b - a), d + across * (e - d)
-                    values[n, k, c] += share * (upper + down * (lower - upper))
-    return values
+            for k in range(np.uint32(n * length), np.uint32((n + 1) * length)):
+                xs[k], ys[k], x, y = x, y, x + dx, y + dy
+        _add_interpolated(image, xs, ys, np.float32(1 / (2 * lanes + 1)), values)
+    return values.reshape(count, length, channels)
+
+
+@njit(cache=True, nogil=True)
+def _add_interpolated(
+    image: np.ndarray, xs: np.ndarray, ys: np.ndarray, share: float, values: np.ndarray
+) -> None:
+    """Only the fetching of pixels is scalar: the loops before and after it become vector code."""
+    height, width, channels = image.shape
+    pixels, row = image.ravel(), width * channels
+    right, below = np.uint64(channels if width > 1 else 0), np.uint64(row if height > 1 else 0)
+    corners = np.empty(len(xs), np.uint32)
+    for k in range(len(xs)):
+        left, xs[k] = _whole_and_part(xs[k], width)
+        top, ys[k] = _whole_and_part(ys[k], height)
+        corners[k] = top * np.int32(row) + left * np.int32(channels)
+    four, mixed = np.empty((4, len(xs)), pixels.dtype), np.empty(len(xs), np.float32)
+    a, b, d, e = four[0], four[1], four[2], four[3]
+    for c in range(channels):
+        for k in range(len(xs)):
+            at = np.uint64(corners[k]) + np.uint64(c)
+            a[k], b[k], d[k], e[k] = (
+                pixels[at],
+                pixels[at + right],
+                pixels[at + below],
+                pixels[at + below + right],
+            )
+        for k in range(len(xs)):
+            upper = np.float32(a[k]) + xs[k] * (np.float32(b[k]) - np.float32(a[k]))
+            lower = np.float32(d[k]) + xs[k] * (np.float32(e[k]) - np.float32(d[k]))
+            mixed[k] = share * (upper + ys[k] * (lower - upper))
+        for k in range(len(xs)):
+            values[np.uint64(k * channels + c)] += mixed[k]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _whole_and_part(at: np.float32, size: int) -> tuple[np.int32, np.float32]:
+    """The first of the two pixels that a place lies between, and how far past it. NaN counts as 0."""
+    last = np.float32(size - 1)
+    at = at if at > np.float32(0) else np.float32(0)
+    at = at if at < last else last
+    whole = max(min(np.int32(at), np.int32(size - 2)), np.int32(0))
+    return whole, at - np.float32(whole)
 
 
 @njit(cache=True, nogil=True)

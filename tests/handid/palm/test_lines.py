@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from handid.palm import lines
 from handid.palm.compare import SAME_HAND, likeness
+from handid.palm.filters import FILTERS, coded
 from handid.palm.lines import SIZE, Lines, code_picture
 from handid.sample import Palm
 from support.hands import cut
@@ -18,9 +19,9 @@ def changed(palm, image=None, valid=None):
 def test_signs_are_those_of_plain_filtering():
     palm = Lines.of_palm(cut(1).palms["ir"])
     detail = palm.detail / palm.detail.std()
-    code, pooled = lines._coded(detail, palm.inside)
-    for bit, kernel in enumerate(lines._FILTERS):
-        response = cv2.filter2D(detail, -1, kernel.reshape(9, 9), borderType=cv2.BORDER_CONSTANT)
+    code, pooled = coded(detail, palm.inside)
+    for bit, kernel in enumerate(FILTERS):
+        response = cv2.filter2D(detail, -1, kernel, borderType=cv2.BORDER_CONSTANT)
         clear = np.abs(response) > 1e-3
         assert clear.mean() > 0.5
         assert np.array_equal((code[0] >> bit & 1)[clear], response[clear] > 0)

@@ -124,7 +124,7 @@ class JointFinder:
     def _joints(self, frame: Pyramid, square: _Square) -> Joints:
         side = self._landmarks.side
         marks, presence, _, in_space = self._landmarks(_view(frame, square, side, cv2.BORDER_REPLICATE))
-        in_square = to_complex(marks.reshape(-1, 3).astype(float)) / side - (0.5 + 0.5j)
+        in_square = to_complex(marks.reshape(-1, 3)) / side - (0.5 + 0.5j)
         palm = in_space.reshape(-1, 3)[[WRIST, *KNUCKLES]]
         normal = np.linalg.svd(palm - palm.mean(axis=0))[2][-1]
         tilt = float(np.degrees(np.arccos(min(abs(normal[2]), 1))))

@@ -9,9 +9,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from handid.model_files import ModelFile, model_content
+from handid.model_files import ModelFile, model_content, model_folders
 
 _LOADING = threading.Lock()
+_found: dict[object, "Network | None"] = {}  # so that no frame waits for the disk
 _TO_UNIT = np.arange(256, dtype=np.float32) / 255
 
 
@@ -40,9 +41,11 @@ class Network:
 
 def network(model: ModelFile) -> Network | None:
     """None until the model has been fetched, and on a machine for which LiteRT is not built."""
-    content = model_content(model)
+    place = model, model_folders()
     with _LOADING:
-        return None if content is None else _loaded(content)
+        if place not in _found and (content := model_content(model)):
+            _found[place] = _loaded(content)
+        return _found.get(place)
 
 
 @cache

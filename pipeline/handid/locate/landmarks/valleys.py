@@ -1,21 +1,25 @@
 """Which three notches are the valleys between the four fingers."""
 
+import cmath
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from handid.imaging.contour import Blob
-from handid.imaging.plane import look_up
+from handid.imaging.plane import is_within
 from handid.locate.landmarks.gaps import Gaps
 
 MAX_DOUBT = 30.0
 GUESS_DOUBT = 4.0  # for a valley that the mask does not show
 
 # Places on any hand, in the coordinates of `Valleys.place`.
-_PALM_GRID = np.linspace(-0.5, 0.5, 7) + 1j * np.linspace(0.2, 1.2, 7)[:, None]
+_PALM_GRID = (np.linspace(-0.5, 0.5, 7) + 1j * np.linspace(0.2, 1.2, 7)[:, None]).ravel()
 _ARCH = 0.13  # how far the middle valley stands out toward the fingertips, in L
 _ALONG_FINGERS = np.array([0.0, 0.15, 0.3, 0.55, 0.8])
 _MISSING_FINGER_DOUBT = np.array([1.0, 2.0, 2.0, 0.7, 0.7])  # tips may be dim, or cut off by a ring
+_ALONG_GAPS, _ACROSS_GAPS = np.array([0.15, 0.25, 0.35]), np.linspace(-0.08, 0.08, 7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +45,6 @@ class Valleys:
 
     def local(self, points: np.ndarray) -> np.ndarray:
         return (points - self.origin) / self.across
-
-    def along_gaps(self, distances: np.ndarray) -> np.ndarray:
-        """(3, n) points on the gaps' axes, at distances in L from the valleys."""
-        return self.points[:, None] + self.directions[:, None] * abs(self.across) * distances
-
-    def along_fingers(self, distances: np.ndarray) -> np.ndarray:
-        """(4, n) points on the fingers' axes."""
-        gaps = self.along_gaps(distances)
-        aside = 0.23j * abs(self.across) * self.directions
-        return np.array([gaps[0] - aside[0], *(gaps[:2] + gaps[1:]) / 2, gaps[2] + aside[2]])
 
     def doubted(self, more: float) -> "Valleys":
         return replace(self, doubt=self.doubt + more)
@@ -85,46 +79,61 @@ def _neighbours(gaps: Gaps, blob: Blob) -> np.ndarray:
 
 def _plausible(points: np.ndarray, directions: np.ndarray, blob: Blob, prior: float) -> list[Valleys]:
     """Rank (n, 3) triples by their shape and by the mask round them."""
-    doubts = prior + shape_doubt(points, directions, blob)
-    choices = [Valleys(points[i], directions[i], doubts[i]) for i in doubts.argsort()[:3]]
+    points, directions = np.ascontiguousarray(points), np.ascontiguousarray(directions)
+    by_shape = sorted(
+        (prior + shape_doubt(points[n], directions[n], blob.centre, blob.radius), n)
+        for n in range(len(points))
+    )
     choices = [
-        c.doubted(_missing_flesh(c, blob.mask) + _flesh_in_gaps(c, blob.mask))
-        for c in choices
-        if c.doubt < MAX_DOUBT
+        Valleys(points[n], directions[n], doubt + _flesh_doubt(points[n], directions[n], blob.mask))
+        for doubt, n in by_shape[:3]
+        if doubt < MAX_DOUBT
     ]
     return sorted((choice for choice in choices if choice.doubt < MAX_DOUBT), key=lambda c: c.doubt)
 
 
-def shape_doubt(points: np.ndarray, directions: np.ndarray, blob: Blob) -> np.ndarray:
-    """How unlike a hand's valleys each of (n, 3) triples is. Each deviation allows for pose and tilt."""
-    across = points[:, 2] - points[:, 0] + 1e-9
-    origin = (points[:, 0] + points[:, 2]) / 2
-    middle = (points[:, 1] - origin) / across
-    lean = np.angle(directions * 1j / across[:, None])
-    deviations = (
-        middle.real / 0.05,
-        (middle.imag + _ARCH) / 0.055,
-        lean.mean(axis=1) / 0.25,
-        (lean[:, 2] - lean[:, 0] - 0.45) / 0.35,
-        (lean[:, 1] - (lean[:, 0] + lean[:, 2]) / 2) / 0.18,
+@njit(cache=True, nogil=True)
+def shape_doubt(points: np.ndarray, directions: np.ndarray, centre: complex, radius: float) -> float:
+    """How unlike a hand's valleys these are, beside this palm. Each deviation allows for pose and tilt."""
+    across, origin = points[2] - points[0] + 1e-9, (points[0] + points[2]) / 2
+    middle = (points[1] - origin) / across
+    left, between, right = [cmath.phase(direction * 1j / across) for direction in directions]
+    return (
+        (middle.real / 0.05) ** 2
+        + ((middle.imag + _ARCH) / 0.055) ** 2
+        + ((left + between + right) / 3 / 0.25) ** 2
+        + ((right - left - 0.45) / 0.35) ** 2
+        + ((between - (left + right) / 2) / 0.18) ** 2
         # These two are capped, as the largest circle is not the palm where clutter joins the hand.
-        np.minimum(np.abs(np.log(blob.radius / np.abs(across)) + 0.06) / 0.13, 2.5),
-        np.minimum(np.abs((blob.centre - origin) / across - 1.05j) / 0.3, 2),
+        + min(abs(math.log(radius / abs(across)) + 0.06) / 0.13, 2.5) ** 2
+        + min(abs((centre - origin) / across - 1.05j) / 0.3, 2) ** 2
     )
-    return np.square(deviations).sum(axis=0)
 
 
-def _missing_flesh(valleys: Valleys, mask: np.ndarray) -> float:
-    """Doubt for each place where a palm or finger should be, and the mask shows none."""
-    fingers = valleys.along_fingers(_ALONG_FINGERS)
-    flesh, in_frame = look_up(mask, np.append(fingers, valleys.place(_PALM_GRID)))
-    missing = (flesh == 0) & in_frame
-    in_fingers = missing[: fingers.size].reshape(fingers.shape) @ _MISSING_FINGER_DOUBT
-    return float(in_fingers.sum() + missing[fingers.size :].sum())
+@njit(cache=True, nogil=True)
+def _flesh_doubt(points: np.ndarray, directions: np.ndarray, mask: np.ndarray) -> float:
+    """Doubt for each place where the mask lacks a palm or finger, and for notches that are mere dents, such
+    as the shadows under the fingertips of a fist.
+    """
+    across, origin, doubt = points[2] - points[0], (points[0] + points[2]) / 2, 0.0
+    span = abs(across)
+    for place in _PALM_GRID:
+        doubt += _flesh_at(mask, origin + across * place) == 0
+    for n, along in enumerate(_ALONG_FINGERS):
+        left, middle, right = [points[gap] + directions[gap] * span * along for gap in range(3)]
+        outer = left - 0.23j * span * directions[0], right + 0.23j * span * directions[2]
+        for finger in (outer[0], (left + middle) / 2, (middle + right) / 2, outer[1]):
+            doubt += _MISSING_FINGER_DOUBT[n] * (_flesh_at(mask, finger) == 0)
+    for gap in range(3):
+        for along in _ALONG_GAPS:
+            filled = True
+            for aside in _ACROSS_GAPS:
+                filled &= _flesh_at(mask, points[gap] + directions[gap] * span * complex(along, aside)) > 0
+            doubt += 2.3 * filled
+    return doubt
 
 
-def _flesh_in_gaps(valleys: Valleys, mask: np.ndarray) -> float:
-    """Doubt for notches that are mere dents, such as the shadows under the fingertips of a fist."""
-    aside = valleys.directions[:, None, None] * abs(valleys.across) * 1j * np.linspace(-0.08, 0.08, 7)
-    flesh, in_frame = look_up(mask, valleys.along_gaps(np.array([0.15, 0.25, 0.35]))[..., None] + aside)
-    return 2.3 * np.count_nonzero(((flesh > 0) & in_frame).all(axis=2))
+@njit(cache=True, nogil=True)
+def _flesh_at(mask: np.ndarray, point: complex) -> int:
+    """The mask's nearest pixel, or -1 out of frame."""
+    return int(mask[round(point.imag), round(point.real)]) if is_within(point, *mask.shape) else -1

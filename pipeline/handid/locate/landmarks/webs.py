@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from handid.imaging.contour import Blob
-from handid.imaging.plane import look_up, patch
+from handid.imaging.plane import is_within, patch
 from handid.locate.landmarks.valleys import Valleys, shape_doubt
 
 # The patch round a valley. Its rows run from the gap into the palm.
@@ -41,18 +41,20 @@ class Web(NamedTuple):
 
 def checked(log: np.ndarray, proposed: Valleys, blob: Blob) -> Valleys:
     """The valleys moved to where their gaps end, and doubted as far as the picture disagrees."""
-    span, directions = abs(proposed.across), proposed.directions
-    webs = [find_web(log, *gap, span) for gap in zip(proposed.points, directions, strict=True)]
+    span, directions, starts = abs(proposed.across), proposed.directions, proposed.points.tolist()
+    webs = [find_web(log, *gap, span) for gap in zip(starts, directions.tolist(), strict=True)]
     valleys = Valleys(np.array([web.point for web in webs]), directions)
-    before, after = shape_doubt(np.array([proposed.points, valleys.points]), np.array([directions] * 2), blob)
+    before, after = (
+        shape_doubt(each.points, directions, blob.centre, blob.radius) for each in (proposed, valleys)
+    )
     sides, within = _edges_of_palm(log, valleys)
     return valleys.doubted(
         proposed.doubt
         + (after - before)
-        + np.square(np.abs(valleys.points - proposed.points) / (0.15 * span)).sum()
+        + sum((abs(web.point - start) / (0.15 * span)) ** 2 for web, start in zip(webs, starts, strict=True))
         + sum(_shortfall(web.clarity / _CLEAR_WEB, 0.55) for web in webs)
         + sum(_shortfall(side / _CLEAR_SIDE, 0.6) for side in sides)
-        + _shortfall(sides.max() / _ANY_SIDE, 0.25)
+        + _shortfall(max(sides) / _ANY_SIDE, 0.25)
         + _shortfall(_ROUGH_PALM / within, 0.45)
     )
 
@@ -63,7 +65,7 @@ def _shortfall(share: float, deviation: float) -> float:
 
 def find_web(log: np.ndarray, valley: complex, direction: complex, span: float) -> Web:
     """Look along a gap, brighter or darker than the fingers, for its end. `span` is L in pixels."""
-    if not look_up(log, np.array(valley + 0.05 * span * direction))[1]:
+    if not is_within(valley + 0.05 * span * direction, *log.shape[:2]):
         return Web(valley, _UNSEEN_WEB)
     step = 1j * direction * span / _PER_L
     pixels = patch(log, valley, step, _COLUMNS, _ROWS).astype(np.float32)
@@ -130,13 +132,28 @@ def _middle_above(values: np.ndarray, peak: int, level: float, reach: int) -> fl
     return moment / mass if mass else np.nan
 
 
-def _edges_of_palm(log: np.ndarray, valleys: Valleys) -> tuple[np.ndarray, float]:
+def _edges_of_palm(log: np.ndarray, valleys: Valleys) -> tuple[list[float], float]:
     """The strength of the palm's two sides over that of the edges within it, and the latter."""
-    pixels = patch(log, valleys.origin, valleys.across / 24, range(-29, 30), range(3, 28)).astype(np.float32)
-    edges = np.abs(pixels[:, 2:] - pixels[:, :-2]).max(axis=2)
-    within = float(edges[:, 15:42].max(axis=1).mean()) + 1
-    sides = np.array([edges[:12, :11].max(axis=1).mean(), edges[:12, -11:].max(axis=1).mean()]) / within
-    _, in_frame = look_up(log, valleys.place(np.array([-1.0 + 0.35j, 1.0 + 0.35j])))
-    return np.where(
-        in_frame, sides, _ANY_SIDE if not in_frame.any() else min(sides[in_frame].max(), _CLEAR_SIDE)
-    ), within
+    origin, across = valleys.origin, valleys.across
+    pixels = patch(log, origin, across / 24, range(-29, 30), range(3, 28))
+    within = _strongest_edge(pixels, 25, 15, 42) + 1
+    sides = [
+        _strongest_edge(pixels, 12, first, first + 11) / within
+        for side, first in ((-1, 0), (1, 46))
+        if is_within(origin + across * (side + 0.35j), *log.shape[:2])
+    ]
+    unseen = min(sides[0], _CLEAR_SIDE) if sides else _ANY_SIDE
+    return [*sides, unseen, unseen][:2], within
+
+
+@njit(cache=True, nogil=True)
+def _strongest_edge(pixels: np.ndarray, rows: int, first: int, last: int) -> float:
+    """The greatest step over two pixels in any channel between these columns, as a mean of the top rows."""
+    total = 0.0
+    for row in pixels[:rows]:
+        strongest = 0.0
+        for column in range(first, last):
+            for c in range(row.shape[1]):
+                strongest = max(strongest, abs(float(row[column + 2, c]) - float(row[column, c])))
+        total += strongest
+    return total / rows

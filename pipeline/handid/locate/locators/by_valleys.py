@@ -28,7 +28,7 @@ def sightings(search: ValleySearch) -> list[Placing]:
 def _sighting(search: ValleySearch, candidate: Candidate) -> Placing:
     frame = search.frame
     outline = build_outline(candidate.blob, candidate.gaps, candidate.valleys, search.factor, frame.size)
-    left, _, right = enlarged(candidate.valleys.points, search.factor)
+    left, _, right = enlarged(candidate.valleys.points, search.factor).tolist()
     return Placing(sharpened(outline, frame.frame), crop_transform(frame.frame, left, right))
 
 

@@ -13,13 +13,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handid.imaging.frames import Pyramid, reduced, to_grey
-from handid.imaging.kernels import changes
-from handid.imaging.plane import enlarged
+from handid.imaging.kernels import changes, solved
+from handid.imaging.plane import enlarged, in_frame
 from handid.locate.register.edge_fit import (
     REACH,
     Rim,
     affine_moves,
-    in_frame,
     profiles_across,
     solve_moves,
     strongest_edges,
@@ -69,7 +68,7 @@ def register(
 def affine_between(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The (2, 3) map that best takes one set of complex points to another."""
     design = np.array([source.real, source.imag, np.ones(len(source))])
-    return np.linalg.solve(design @ design.T, design @ np.column_stack([target.real, target.imag])).T
+    return solved(design @ np.array([*design, target.real, target.imag]).T).T
 
 
 class EdgeSearch:
@@ -128,7 +127,7 @@ class EdgeSearch:
             image, factor = self._pyramid.halved(max(0, int(np.log2(step) + 0.3)))
             on_edge = enlarged(points + swell * normals, 1 / factor)
             gaps, worth = _nearest_edges(image, on_edge, normals * (step / factor))
-            seen = in_frame(on_edge, image.shape, 1)
+            seen = in_frame(on_edge, *image.shape[:2], 1.0)
             amounts, remaining = solve_moves(effects, gaps, worth * seen * rarity, _STIFFNESS, tolerance)
             points, swell = points + step * amounts[:-1] @ moves, swell + step * amounts[-1]
         agreeing = (worth * seen * rarity) @ (np.abs(remaining) < 0.9)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from handid.imaging.kernels import profiles, solved, with_channels
-from handid.imaging.plane import to_complex
+from handid.imaging.plane import in_frame, to_complex
 from handid.retry import Reason, Retry
 from handid.sample import Outline
 
@@ -31,40 +31,40 @@ class Rim:
     @classmethod
     def of(cls, outline: Outline, count: int) -> Rim:
         """Leaves out the frame's border, and the forearm, which lies at another depth."""
-        loop = to_complex(outline.contour).astype(complex)
+        loop = to_complex(outline.contour)
         index, _, little = to_complex(outline.valleys).tolist()
         centre, unit = (index + little) / 2, abs(index - little)
         width, height = outline.frame_size
-        margin = 0.06 * unit
-        usable = (np.abs(loop - centre) < 2.2 * unit) & in_frame(loop, (height, width), margin)
-        indices = np.flatnonzero(usable)
-        if len(indices) < _FEWEST_POINTS:
+        usable = np.flatnonzero(
+            (np.abs(loop - centre) < 2.2 * unit) & in_frame(loop, height, width, 0.06 * unit)
+        )
+        if len(usable) < _FEWEST_POINTS:
             raise Retry(Reason.CENTRE)
-        indices = indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).astype(int)]
-        span = max(1, round(0.04 * unit * len(loop) / np.abs(np.diff(loop)).sum()))
-        tangents = loop[(indices + span) % len(loop)] - loop[indices - span]
-        return cls(loop[indices], np.exp(1j * np.angle(tangents)) * -1j, indices, centre, unit)
+        count = min(count, len(usable))
+        indices = usable[np.arange(count) * (len(usable) - 1) // (count - 1)]
+        span = max(1, round(0.04 * unit * len(loop) / np.abs(loop[1:] - loop[:-1]).sum()))
+        tangents = loop.take(indices + span, mode="wrap") - loop[indices - span]
+        return cls(
+            loop[indices], tangents * (-1j / np.maximum(np.abs(tangents), 1e-9)), indices, centre, unit
+        )
 
     def rarity(self) -> np.ndarray:
         """Weights near 1 that favour tips and valleys: those few alone stop a slide along the fingers."""
         doubled = self.normals**2
-        return 1 / (1 + 1.6 * (doubled * doubled.mean().conj()).real).clip(0.25, None)
+        return 1 / np.maximum(1 + (doubled * (1.6 * doubled.sum().conj() / len(doubled))).real, 0.25)
 
 
 def affine_moves(local: np.ndarray) -> np.ndarray:
     """(6, N) complex: how points move under a shift, a scaling and a shear, then under each turned 90°."""
-    terms = np.array([np.ones(len(local)), local, local.conj()])
-    return np.vstack([terms, 1j * terms])
-
-
-def in_frame(points: np.ndarray, shape: tuple[int, ...], margin: float = 0.0) -> np.ndarray:
-    x, y = points.real, points.imag
-    return (x >= margin) & (y >= margin) & (x <= shape[1] - 1 - margin) & (y <= shape[0] - 1 - margin)
+    moves = np.ones((6, len(local)), complex)
+    moves[1], moves[2] = local, local.conj()
+    moves[3:] = 1j * moves[:3]
+    return moves
 
 
 def profiles_across(image: np.ndarray, points: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:
     """(N, 2 * reach + 1, C) float32 values across the outline, each a mean of three along it."""
-    return profiles(with_channels(image), points.astype(complex), steps.astype(complex), reach, 1.5)
+    return profiles(with_channels(image), points, steps, reach, 1.5)
 
 
 @njit(cache=True, nogil=True)
@@ -82,7 +82,7 @@ def strongest_edges(strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return gaps, worth
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def solve_moves(
     effects: np.ndarray, gaps: np.ndarray, worth: np.ndarray, stiffness: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,15 +97,17 @@ def solve_moves(
             weights[n] = worth[n] / (1 + (remaining[n] / scale) ** 2) ** 2
         system = np.zeros((moves, moves + 1))
         for i in range(moves):
-            for j in range(moves + 1):
+            for j in range(i, moves + 1):
                 other, total = effects[j] if j < moves else gaps, 0.0
                 for n in range(count):
                     total += weights[n] * effects[i, n] * other[n]
                 system[i, j] = total
+                if j < moves:
+                    system[j, i] = total
             system[i, i] += stiffness[i]
         amounts = solved(system).ravel()
-        for n in range(count):
-            remaining[n] = gaps[n]
-            for i in range(moves):
+        remaining = gaps.copy()
+        for i in range(moves):
+            for n in range(count):
                 remaining[n] -= amounts[i] * effects[i, n]
     return amounts, remaining

@@ -9,46 +9,55 @@ import numpy as np
 from numba import njit
 
 _FAINT_EDGE = 200.0  # the squared Sobel response at which an edge gets half a vote
+_VECTOR = 16  # float32 values
 
 
 def edge_directions(frame: np.ndarray) -> np.ndarray:
     """(2, H, W) float32: cosine and sine of twice each pixel's edge normal, shorter where it is faint."""
-    dx, dy = cv2.Sobel(frame, cv2.CV_32F, 1, 0), cv2.Sobel(frame, cv2.CV_32F, 0, 1)
-    products: list[np.ndarray] = [dx * dx, dy * dy, dx * dy]
-    if frame.ndim == 3:
-        products = [cv2.transform(product, np.full((1, 3), 1 / 3)) for product in products]
-    xx, yy, xy = products
-    weight = 1 / (xx + yy + _FAINT_EDGE)
-    return np.stack([(xx - yy) * weight, 2 * xy * weight])
+    sums = np.zeros((3, *frame.shape[:2]), np.float32)
+    for channel in (channels := cv2.split(frame)):
+        _add_doubled(*cv2.spatialGradient(channel), sums.reshape(3, -1))
+    return sums[:2] / (sums[2] + len(channels) * _FAINT_EDGE)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_doubled(dx: np.ndarray, dy: np.ndarray, sums: np.ndarray) -> None:
+    across, down, cosines, sines, energies = dx.ravel(), dy.ravel(), sums[0], sums[1], sums[2]
+    for n in range(len(across)):
+        x, y = np.float32(across[n]), np.float32(down[n])
+        cosines[n] += x * x - y * y
+        sines[n] += (x + x) * y
+        energies[n] += x * x + y * y
 
 
 def best_shift(
     directions: np.ndarray, points: np.ndarray, normals: np.ndarray, radius: int
 ) -> tuple[float, complex]:
     """The mean vote, at most 1, of the best shift of complex `points` within `radius` px, and that shift."""
-    doubled = (normals**2).astype(np.complex64)
-    columns, rows = (np.rint(axis).astype(np.int64) - radius for axis in (points.real, points.imag))
-    votes = _tally(directions, columns, rows, doubled, 2 * radius + 1)
+    votes = _tally(directions, points, normals, radius)
     _, most, _, (x, y) = cv2.minMaxLoc(votes)
     return most / len(points), complex(x - radius, y - radius)
 
 
-@njit(cache=True, nogil=True)
-def _tally(
-    directions: np.ndarray, columns: np.ndarray, rows: np.ndarray, doubled: np.ndarray, side: int
-) -> np.ndarray:
+@njit(cache=True, nogil=True, fastmath=True)
+def _tally(directions: np.ndarray, points: np.ndarray, normals: np.ndarray, radius: int) -> np.ndarray:
     _, height, width = directions.shape
-    votes = np.zeros((side, side), np.float32)
-    for point in range(len(doubled)):
-        left, top = columns[point], rows[point]
-        first, last = max(0, -left), min(side, width - left)
-        if first >= last:
-            continue
-        cos, sin = doubled[point].real, doubled[point].imag
-        for y in range(max(0, -top), min(side, height - top)):
-            tally = votes[y, first:last]
-            cosines = directions[0, top + y, left + first : left + last]
-            sines = directions[1, top + y, left + first : left + last]
-            for x in range(last - first):
-                tally[x] += cos * cosines[x] + sin * sines[x]
-    return votes
+    side = 2 * radius + 1
+    # Rows are padded to whole vectors, as a loop's scalar tail would take longer than the rest of it.
+    padded = -(-side // _VECTOR) * _VECTOR
+    stride = width + 2 * padded
+    cosines, sines = np.zeros((2, height * stride), np.float32)
+    for y in range(height):
+        for x in range(width):
+            to = np.uint64(y * stride + padded + x)
+            cosines[to], sines[to] = directions[0, y, x], directions[1, y, x]
+    votes = np.zeros(side * padded, np.float32)
+    for n, point in enumerate(points):
+        left, top = round(point.real) - radius, round(point.imag) - radius
+        if -side < left < width:
+            doubled = np.complex64(normals[n] * normals[n])
+            for y in range(max(0, -top), min(side, height - top)):
+                at, to = np.uint64((top + y) * stride + padded + left), np.uint64(y * padded)
+                for x in range(np.uint64(padded)):
+                    votes[to + x] += doubled.real * cosines[at + x] + doubled.imag * sines[at + x]
+    return votes.reshape(side, padded)[:, :side]

@@ -7,22 +7,30 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numba import njit
 
 from handid.imaging.frames import to_grey, to_log
 
-_LEVELS = np.arange(256)
+_ROOTS = np.sqrt(np.arange(256))
 _BACKDROP_SIZE = (32, 24)
 _X, _Y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in _BACKDROP_SIZE)))
 _SHADING = np.column_stack((np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y))
 _ON_RIM = np.maximum(np.abs(_X), np.abs(_Y)) > 0.8
 
 
+@njit(cache=True, nogil=True)
 def split_level(grey: np.ndarray) -> float:
     """Otsu's threshold on the square root of brightness, where glare counts less and shade more."""
-    counts = np.bincount(grey[::3, ::3].ravel(), minlength=256)
-    below, mass = counts.cumsum(), (counts * np.sqrt(_LEVELS)).cumsum()
-    between = (mass[-1] * below - mass * below[-1]) ** 2 / (below * (below[-1] - below) + 1.0)
-    return float(_LEVELS[between >= 0.999 * between.max()].mean())
+    counts, between = np.zeros(256), np.empty(256)
+    for row in grey[::3]:
+        for level in row[::3]:
+            counts[level] += 1
+    count, total = counts.sum(), (counts * _ROOTS).sum()
+    below = mass = 0.0
+    for level in range(256):
+        below, mass = below + counts[level], mass + counts[level] * _ROOTS[level]
+        between[level] = (total * below - mass * count) ** 2 / (below * (count - below) + 1.0)
+    return float(np.flatnonzero(between >= 0.999 * between.max()).mean())
 
 
 def above(grey: np.ndarray, level: float) -> np.ndarray:

@@ -15,12 +15,11 @@ import cv2
 import numpy as np
 
 from handid.imaging.frames import reduced
-from handid.imaging.plane import enlarged, to_complex, to_xy
+from handid.imaging.plane import enlarged, in_frame, to_complex, to_xy
 from handid.locate.register.edge_fit import (
     REACH,
     Rim,
     affine_moves,
-    in_frame,
     profiles_across,
     solve_moves,
     strongest_edges,
@@ -81,7 +80,7 @@ def fit_shape(visible: np.ndarray, outline: Outline, start: np.ndarray) -> Outli
     """
     rim = Rim.of(outline, _SEARCH_POINTS)
     placed = _moved(outline, cv2.transform(outline.contour[None], start)[0], visible.shape[1::-1])
-    loop = to_complex(placed.contour).astype(complex)
+    loop = to_complex(placed.contour)
     zoom = complex(start[0, 0] + start[1, 1], start[1, 0] - start[0, 1]) / 2
     unit, normals = abs(zoom) * rim.unit, rim.normals * zoom / abs(zoom)
 
@@ -105,7 +104,7 @@ def fit_shape(visible: np.ndarray, outline: Outline, start: np.ndarray) -> Outli
         gaps, worth = strongest_edges(
             profiles_across(edges, points, normals * step / factor, REACH).mean(axis=2)
         )
-        worth *= in_frame(points, edges.shape, 1) * rim.rarity()
+        worth *= in_frame(points, *edges.shape[:2], 1.0) * rim.rarity()
         amounts += solve_moves(effects / step, gaps, worth, stiffness, tolerance=1.2)[0]
         amounts[: len(modes)] = np.clip(amounts[: len(modes)], least, most)
     return _moved(placed, to_xy(loop + amounts[:-1] @ moves), placed.frame_size)
@@ -131,7 +130,7 @@ class _Landmarks:
 
     @classmethod
     def of(cls, outline: Outline) -> _Landmarks:
-        loop = to_complex(outline.contour).astype(complex)
+        loop = to_complex(outline.contour)
         count = len(loop)
         marks = np.abs(loop - to_complex(outline.valleys)[:, None]).argmin(axis=1)
         left = bool((marks[1] - marks[0]) % count < (marks[2] - marks[0]) % count)

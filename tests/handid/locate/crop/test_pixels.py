@@ -1,7 +1,10 @@
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from handid.imaging.plane import affine
+from handid.imaging.plane import affine, to_xy
 from handid.locate.crop.pixels import crop_palm
 from handid.sample import CROP_SIZE
 
@@ -37,3 +40,18 @@ def test_a_crop_wholly_outside_the_frame_has_nothing_valid():
     palm = crop_palm(np.full((50, 50), 100, np.uint8), affine(900 - 900j, 3 + 0j))
     assert palm.image.shape == (CROP_SIZE, CROP_SIZE)
     assert not palm.valid.any()
+
+
+@given(seed=st.integers(0, 2**32), corners=st.integers(3, 12))
+def test_the_valid_pixels_are_those_well_inside_any_contour_and_the_frame(seed, corners):
+    rng = np.random.default_rng(seed)
+    to_frame = affine(complex(*rng.uniform(0, 400, 2)), np.exp(complex(*rng.uniform(-0.7, 0.7, 2))))
+    angles = np.sort(rng.uniform(0, 2 * np.pi, corners))
+    contour = to_xy(200 + 200j + rng.uniform(50, 400, corners) * np.exp(1j * angles))
+    valid = crop_palm(np.full((400, 400), 100, np.uint8), to_frame, contour).valid
+    for x, y in rng.integers(192, size=(60, 2)):
+        place = to_frame @ (x, y, 1)
+        in_frame = min(*place, *(399 - place))
+        depth = min(cv2.pointPolygonTest(contour, tuple(place), True), in_frame) / np.hypot(*to_frame[:, 0])
+        in_heart = np.hypot(x - 96, y - 88) < 70
+        assert valid[y, x] if depth > 7 else not valid[y, x] or depth > 0 or (in_heart and in_frame > 0)
