@@ -33,5 +33,6 @@ class RestoreReport(Struct):
     duplicates: dict[str, str]  # the same, for someone whose hand is enrolled here under another record
     changes: list[AccessChange]
     notes: list[str]  # what is not changed, and the owner should know
+    recoverable: list[str] = []  # those removed earlier whom `include_removed` would bring back
     log_entries: int = 0
     applied: bool = False

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from palmlock.access.cards import ending
+from palmlock.access.directory import Directory
 from palmlock.access.model import Card, Credential, Door, EnrolledHand, Holiday, Person, Removal, name_digest
 from palmlock.access.wording import rights
 from palmlock.backup.outcome import AccessChange, RestoreReport
@@ -10,7 +11,8 @@ from palmlock.backup.restoring import Restoration
 from palmlock.text import counted
 
 
-def report_on(restoration: Restoration, zone: str) -> RestoreReport:
+def report_on(restoration: Restoration, zone: str, *, foreign: bool) -> RestoreReport:
+    """A `foreign` backup is another door's, so what it gives was never granted at this one."""
     here, there, after = restoration.here, restoration.there, restoration.draft.after
     pairs = [(there.people[saved], after.people[ours]) for saved, ours in restoration.counterparts.items()]
     same = [(saved, ours) for saved, ours in pairs if saved.id == ours.id]
@@ -25,14 +27,13 @@ def report_on(restoration: Restoration, zone: str) -> RestoreReport:
             if saved.name != ours.name and (ours.id not in here.people or restoration.mode == "replace")
         },
         duplicates={saved.name: ours.name for saved, ours in pairs if saved.id != ours.id},
-        changes=sorted(_changes(restoration, zone), key=lambda change: change.person),
-        notes=list(_notes(restoration, pairs, zone)),
+        changes=sorted(_changes(restoration, zone, foreign), key=lambda change: change.person),
+        notes=[*_notes(restoration, pairs, zone), *changes_to_the_door(here, after)],
     )
 
 
-def _changes(restoration: Restoration, zone: str) -> Iterator[AccessChange]:
+def _changes(restoration: Restoration, zone: str, foreign: bool) -> Iterator[AccessChange]:
     here, after = restoration.here, restoration.draft.after
-    merging = restoration.mode == "merge" and here.local.commissioned
     for person in here.people.values():
         if person.id not in after.people:
             yield AccessChange(person.name, person.id, "erased, as the backup does not have them", True)
@@ -41,7 +42,7 @@ def _changes(restoration: Restoration, zone: str) -> Iterator[AccessChange]:
         if (was := here.people.get(person.id)) is None:
             shows = ", ".join(map(_called, held)) or "no hand"
             yield AccessChange(
-                person.name, person.id, f"added, with {shows}: {now}", merging and person.admin
+                person.name, person.id, f"added, with {shows}: {now}", foreign and person.admin
             )
             continue
         if (before := rights(here, was, zone)) != now:
@@ -52,8 +53,10 @@ def _changes(restoration: Restoration, zone: str) -> Iterator[AccessChange]:
         for gained in held:
             if had.pop(gained.id, None) is None:
                 # On its own door, a backup can only give back to someone what was theirs.
-                own = restoration.mode == "restore" and restoration.there.holder(gained.id) == (
-                    restoration.there.people.get(person.id)
+                own = (
+                    restoration.mode == "restore"
+                    and not foreign
+                    and restoration.there.holder(gained.id) == (restoration.there.people.get(person.id))
                 )
                 yield AccessChange(person.name, person.id, f"gets {_called(gained)} from the backup", not own)
         for lost in had.values():
@@ -91,6 +94,9 @@ def _notes(restoration: Restoration, pairs: list[tuple[Person, Person]], zone: s
         else:
             for hand in hands:
                 yield f"hand {hand.number} of {person.name} was removed from the backup's door only"
+
+
+def changes_to_the_door(here: Directory, after: Directory) -> Iterator[str]:
     if (added := len(after.of(Holiday).keys() - here.of(Holiday).keys())) > 0:
         yield f"the backup brings {counted(added, 'holiday')}, on which weekly hours are closed"
     if (gone := len(here.of(Holiday).keys() - after.of(Holiday).keys())) > 0:

@@ -5,15 +5,19 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from palmlock.access.directory import Directory
+from palmlock.access.draft import Draft
 from palmlock.access.model import MAX_HANDS, MAX_SAMPLES
 from palmlock.backup.archive import Archive
 from palmlock.backup.contents import SavedSamples
 from palmlock.backup.outcome import RestoreMode, RestoreReport
 from palmlock.backup.reading import SavedDoor, read, survey
-from palmlock.backup.report import report_on
+from palmlock.backup.report import changes_to_the_door, report_on
 from palmlock.backup.restoring import Restoration
 from palmlock.errors import UserError
 from palmlock.operations.call import Call, Change, Previewed
+from palmlock.operations.sharing import in_site
+from palmlock.store import StoreError
 from palmlock.store.forgetting import forgotten_ids, scrub
 from palmlock.store.usage import write_usage
 from palmlock.text import counted, some
@@ -64,7 +68,13 @@ class Restore:
         restoration.run()
         if len(change.after.hands) > MAX_HANDS:
             raise UserError(f"with this backup the door would hold more than {MAX_HANDS:,} hands")
-        report = report_on(restoration, zone)
+        foreign = self._is_foreign(change.before, saved)
+        report = report_on(restoration, zone, foreign=foreign)
+        if report.removed_earlier and not (self._include_removed or in_site(store)):
+            trial = Restoration(Draft(change.before), saved, self._twins, self._mode, include_removed=True)
+            trial.run()
+            back = (each for each in restoration.removed_earlier if each.id in trial.counterparts)
+            report.recoverable = sorted(each.name for each in back)
         report.notes += self._repairs(change)
         if self._archive.header.version == 1 and any(
             each.hours or each.starts or each.expires for each in saved.directory.people.values()
@@ -83,8 +93,23 @@ class Restore:
         if forgotten := forgotten_ids(change.after):
             names = [person.name for key, person in saved.directory.people.items() if key in forgotten]
             change.writes.append(lambda: scrub(store, change.after, forgotten, names, saved.log))
-        self._tell(change, report)
+        self._tell(change, report, foreign)
         return report
+
+    def _is_foreign(self, here: Directory, saved: SavedDoor) -> bool:
+        """Whether another door's backup is coming to one that is in use."""
+        if self._mode == "merge":
+            return here.local.commissioned
+        if (
+            not here.local.commissioned
+            or self._store.missing
+            or saved.directory.local.door == here.local.door
+        ):
+            return False
+        # Format 1 names no door, and a new card has another id. The log shows whose past this door shares.
+        with suppress(StoreError):
+            return not (saved.log and self._store.audit.has(saved.log[-1]))
+        return True
 
     def _repairs(self, change: Change) -> Iterator[str]:
         for key in self._lacking.keys() & change.after.hands.keys():
@@ -106,8 +131,12 @@ class Restore:
             elif lacking := self._lacking.get(saved.hand):
                 samples.add(saved.hand, [each for each in saved.samples if each.number in lacking])
 
-    def _tell(self, change: Change, report: RestoreReport) -> None:
+    def _tell(self, change: Change, report: RestoreReport, foreign: bool) -> None:
         weighty = [f"{each.person}: {each.change}." for each in report.changes if each.weighty]
+        if foreign:
+            weighty += [
+                f"{each[0].upper()}{each[1:]}." for each in changes_to_the_door(change.before, change.after)
+            ]
         if weighty or self._mode == "replace":
             change.questions.append(f"{some(weighty, separator=' ')} Make these changes?".lstrip())
         # On a blank card the backup's own log tells how each person came by their rights.

@@ -69,6 +69,9 @@ class Audit:
         with self._database.transaction() as connection:
             connection.executemany(f"REPLACE INTO log VALUES (?, ?{', ?' * len(_FIELDS)})", rows)
 
+    def has(self, entry: LogEntry) -> bool:
+        return bool(self._database.run("SELECT 1 FROM log WHERE uid = ?", (entry.uid,)))
+
     def lacking(self, entries: Iterable[LogEntry]) -> list[LogEntry]:
         """Those that are not in the log, nor so old that it has dropped them."""
         known = {uid for (uid,) in self._database.run("SELECT uid FROM log")}

@@ -1,12 +1,16 @@
 import io
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from palmlock.access.model import Holiday, Mode, new_id
 from palmlock.backup.reading import survey
 from palmlock.errors import NeedsConfirmation, UserError
 from palmlock.operations import restoring
+from palmlock.operations.call import Call
 from palmlock.store import StoreError
 from support.fuzzing import check_forged_backup
 from support.stored_door import PASSPHRASE
@@ -226,7 +230,7 @@ def test_the_log_returns_once_to_a_card_on_which_someone_is_enrolled(door, open_
     card = open_door("card")
     card.clock.time += 60
     card.enrol("Fitter", 5)
-    assert card.restore(backup).log_entries == len(history)
+    assert card.restore(backup, confirmed=True).log_entries == len(history)
     assert card.restore(backup).log_entries == 0
     assert card.logged("event", "person")[: len(history) + 1] == [*history, ("enrolled", "Fitter")]
 
@@ -246,6 +250,59 @@ def test_a_merge_previews_reports_and_logs_its_admins_and_extra_hands(door, open
     logged = {f"{who}: {why}" for event, who, why in second.logged("event", "person", "reason") if why}
     assert len(changes(report)) == 2 and changes(report) <= logged
     assert not second.ops.people.show("Guest").admin
+
+
+@pytest.mark.parametrize("mode", ["restore", "merge"])
+def test_another_doors_admins_and_extra_hands_are_asked_for_each_time(door, open_door, mode):
+    second = open_door("second")
+    second.enrol("Boss", 5)
+    for meanwhile, asked in (
+        (lambda: None, "Owner: added, with hand 1, hand 2: admin"),
+        (lambda: door.enrol("Deputy", 6, admin=True), "Deputy: added, with hand 1: admin"),
+        (lambda: door.enrol("Cleaner 李", 7, second_hand=True), "Cleaner 李: gets hand 2"),
+    ):
+        meanwhile()
+        backup, before = door.backup(), second.files()
+        with pytest.raises(NeedsConfirmation, match=asked):
+            second.restore(backup, mode=mode)
+        assert second.files() == before
+        second.restore(backup, mode=mode, confirmed=True)
+    door.enrol("Guest", 8)
+    assert second.restore(door.backup(), mode=mode).added == ["Guest"]
+
+
+@pytest.mark.parametrize("rule", ["holiday", "second factor"])
+def test_another_doors_rules_are_asked_for(door, open_door, rule):
+    second = open_door("second")
+    second.restore(door.backup(), mode="merge")
+    with Call(door.context, "tester").change() as change:
+        closed = Holiday(id=new_id(), day=date(2030, 1, 1))
+        change.put(
+            closed if rule == "holiday" else replace(door.store.directory.door, mode=Mode(False, True))
+        )
+    with pytest.raises(NeedsConfirmation, match=rule):
+        second.restore(door.backup())
+
+
+def test_a_door_takes_its_own_admins_back_unasked_on_any_card(door, open_door):
+    door.enrol("Deputy", 6, admin=True)
+    backup, card = door.backup(), open_door("card")
+    card.restore(backup)
+    door.store.database.run("DELETE FROM log")
+    for each in (door, card):
+        each.ops.people.remove("Deputy")
+        assert each.restore(backup, include_removed=True).added == ["Deputy"]
+
+
+def test_only_those_who_can_come_back_are_said_to_be_recoverable(door):
+    door.enrol("Leaver", 4)
+    backup = door.backup()
+    door.ops.people.remove("Leaver")
+    door.ops.privacy.forget("Cleaner 李", confirmed=True)
+    report = door.restore(backup)
+    assert (report.removed_earlier, report.recoverable) == (["(forgotten)", "Leaver"], ["Leaver"])
+    report = door.restore(backup, include_removed=True)
+    assert (report.added, report.removed_earlier, report.recoverable) == (["Leaver"], ["(forgotten)"], [])
 
 
 @pytest.mark.parametrize("mode", ["restore", "merge"])

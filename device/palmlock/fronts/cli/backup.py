@@ -198,7 +198,9 @@ def _restored(result: RestoreReport) -> Iterator[str]:
     if result.kept:
         yield f"Already here: {counted(len(result.kept), 'person', 'people')}."
     if left_out := result.removed_earlier:
-        yield f"Left out, as they were removed from this door: {some(left_out)}. See --include-removed."
+        yield f"Left out, as they were removed from this door: {some(left_out)}."
+    if result.recoverable:
+        yield f"--include-removed would bring back {some(result.recoverable)}."
     if result.log_entries:
         yield f"Took in {counted(result.log_entries, 'log entry', 'log entries')}."
     weighty_first = sorted(result.changes, key=lambda change: not change.weighty)
