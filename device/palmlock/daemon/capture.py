@@ -13,6 +13,7 @@ from handid import CameraOffset, Reason, Sample
 from palmlock.clock import Clock, Mailbox
 from palmlock.daemon.kernels import heal_cache
 from palmlock.daemon.light_file import LightFile
+from palmlock.daemon.lookalikes import Lookalikes
 from palmlock.daemon.recogniser import Recogniser
 from palmlock.daemon.viewfinder import Viewfinder
 from palmlock.door import messages as m
@@ -49,7 +50,9 @@ class CaptureLoop:
         self._clock = clock
         self._tell = tell
         self._light_file = LightFile(context.store.location.folder, clock)
+        self._lookalikes = Lookalikes(settings.lockout, clock)
         self._orders: Mailbox[m.Examine] = clock.mailbox()
+        self._missed: Sighting | None = None  # the first look of this presentation that did
         self._running = True
         self._errors = 0
         self._reported: str | None = None
@@ -91,7 +94,7 @@ class CaptureLoop:
         self._report_sight()
 
     def _watch(self, *, attending: bool) -> Sighting | None:
-        sighting = self._lookout.watch(self._extract, attending=attending)
+        sighting = self._lookout.watch(self._extract, attending=attending, vet=self._lookalikes.objection)
         self.active_at = self._clock.now()
         self.viewfinder.show(sighting)
         return sighting
@@ -100,7 +103,7 @@ class CaptureLoop:
         """One presentation."""
         self._tell(m.HandArrived())
         order = self._orders.get()
-        stays, recognised = True, False
+        stays, recognised, self._missed = True, False, None
         try:
             if order is None or order.purpose is m.Purpose.NONE:
                 stays = self._comes_to_rest(sighting)
@@ -110,6 +113,9 @@ class CaptureLoop:
         finally:
             self._lookout.dismiss(stays=stays, recognised=recognised)
         self._tell(m.LookingEnded())
+        if self._missed and not recognised:
+            self._lookalikes.note_refusal(self._missed)
+        self._missed = None
         self._errors = 0
 
     def _present(self, order: m.Examine, sighting: Sighting | None) -> m.Look | None:
@@ -119,6 +125,8 @@ class CaptureLoop:
         while sighting:
             look = self._look(sighting, recogniser)
             self._tell(look)
+            if isinstance(look, m.Missed):
+                self._missed = self._missed or sighting
             if isinstance(look, m.Missed) and not look.final:
                 deadline = min(deadline, self._clock.now() + EVIDENCE_SECONDS)
             elif not isinstance(look, m.Unusable):

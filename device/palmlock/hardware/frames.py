@@ -10,6 +10,7 @@ from palmlock.hardware.tone import ToneCurve
 
 THUMBNAIL = (40, 30)  # cells across and down
 MIDDLE = np.s_[7:-7, 10:-10]  # the cells where a palm is held
+NOWHERE = np.zeros(THUMBNAIL[::-1], bool)
 
 
 @dataclass(frozen=True, eq=False)

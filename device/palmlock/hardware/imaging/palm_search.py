@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -18,7 +19,7 @@ from palmlock.hardware.imaging import exposure
 from palmlock.hardware.imaging.daylight import Pulse
 from palmlock.hardware.imaging.imager import Imager
 from palmlock.hardware.imaging.scenery import Scenery, Thing, new_cells
-from palmlock.hardware.imaging.sighting import Extract, Sighting
+from palmlock.hardware.imaging.sighting import Extract, Sighting, Vet, no_objection
 
 _SUNLIT = 5.0  # times the LEDs' light, from which the sun is why a palm cannot be read
 _PACE, _EXPECTED_PACE = (0.25, 0.5), (0.5, 0.1)  # seconds between searches, and their share of the time
@@ -45,9 +46,13 @@ class PalmSearch:
             return bool(handid.read_outline(self._scenery.isolated([thing], pulse, cut_out=False)))
         return False
 
-    def examine(self, pulse: Pulse, things: Sequence[Thing], extract: Extract) -> Sighting:
+    def examine(
+        self, pulse: Pulse, things: Sequence[Thing], extract: Extract, vet: Vet = no_objection
+    ) -> Sighting:
         self._began, self.light_searched = self._clock.now(), pulse.answer[new_cells(things)].sum()
         sighting = self._search(pulse, things, extract)
+        if sighting.reason is None and (objection := vet(sighting)):
+            sighting = replace(sighting, reason=objection, finish=None, withheld=True)
         self._took = self._clock.now() - self._began
         return sighting
 
@@ -64,7 +69,9 @@ class PalmSearch:
                 continue
             if _is_of(palm.outline, [thing.new & ~self._scenery.ignored(thing) for thing in things]):
                 finish = partial(self._finish, pulse, things, picture, cut_out, palm, extract)
-                return Sighting(None, False, partial(np.asarray, picture), palm.outline, finish)
+                passing = Reason.HOLD_STILL if any(thing.passing for thing in things) else None
+                place = Reason.CENTRE if _is_aside(palm, picture) else passing
+                return Sighting(None, False, partial(np.asarray, picture), palm.outline, finish, place)
         if exposure.on_palm(pulse.ambient - _SUNLIT * pulse.answer, new_cells(things)) > 0:
             reason = Reason.SUNLIGHT
         return Sighting(reason, False, lambda: picture)
@@ -84,6 +91,13 @@ class PalmSearch:
         if (checked := self._imager.confirmed(pulse)) is not pulse:
             return extract(self._scenery.isolated(things, checked, cut_out=cut_out), visible)
         return sample
+
+
+def _is_aside(sample: Sample, picture: np.ndarray) -> bool:
+    """Whether the palm's centre is outside the middle half of the picture, either way."""
+    palm = sample.palms["ir"]
+    centre = palm.to_frame @ (*np.divide(palm.image.shape[::-1], 2), 1)
+    return bool((np.abs(centre / picture.shape[::-1] - 0.5) > 0.25).any())
 
 
 def _is_of(outline: Outline | None, newcomers: Sequence[np.ndarray]) -> bool:

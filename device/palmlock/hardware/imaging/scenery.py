@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 
 from handid.retry import Retry
-from palmlock.hardware.frames import MIDDLE, THUMBNAIL, as_pixels, quantile, widened
+from palmlock.hardware.frames import MIDDLE, NOWHERE, THUMBNAIL, as_pixels, quantile, widened
 from palmlock.hardware.imaging.daylight import NEAR, Pulse
 
 GONE_SECONDS = 0.25  # a shorter absence is a flicker
@@ -34,6 +35,7 @@ class Thing:
     still_for: float  # seconds since any of it moved
     steady_for: float  # and since most of it did
     must_steady: float  # for how long, before a palm that is expected here counts as a person's
+    passing: bool  # it has just come from elsewhere in the view, and is not yet steady
 
     @property
     def expected(self) -> bool:
@@ -51,7 +53,7 @@ class Thing:
 
 
 def new_cells(things: Sequence[Thing]) -> np.ndarray:
-    return np.any([thing.new for thing in things], axis=0)
+    return reduce(np.logical_or, (thing.new for thing in things), NOWHERE)
 
 
 class Scenery:
@@ -67,7 +69,7 @@ class Scenery:
         self._near_at, self._stirred_at = np.full(shape, -np.inf), np.zeros(shape)
         self._anchor = np.zeros(shape), np.zeros(shape)  # each cell's answer when it last changed
         self._changed_at = np.zeros(shape)
-        self._now = self._something_at = 0.0
+        self._now = self._something_at = self._clear_at = 0.0
         self._empty = True  # nothing is in view or remembered, which makes the idle watch cheap
         self.memory = GONE_SECONDS  # for which restless things are still expected once the view is empty
 
@@ -80,13 +82,16 @@ class Scenery:
         bounds = cv2.erode(self._least, _AROUND), cv2.dilate(self._most, _AROUND)
         novel = pulse.near & ((bounds[1] == 0) | _differs(pulse, *bounds))
         unexpected = novel & (pulse.answer > _TOLERANCE * cv2.dilate(self._restless, _AROUND))
+        trail = (self._near_at > max(now - STEADY_SECONDS, self._clear_at)) & ~pulse.near
         things = []
         for region in np.flatnonzero(np.bincount(pulse.regions[novel]) >= _SMALLEST_CHANGE):
             cells = pulse.regions == region
             new = cells & novel
             still_for, steady_for = (now - quantile(self._changed_at[new], share) for share in (0.95, 0.5))
             must_steady = quantile(self._must_steady[new], 0.5)
-            things.append(Thing(cells, new, cells & unexpected, still_for, steady_for, must_steady))
+            passing = steady_for < STEADY_SECONDS and int(trail.sum()) >= _SMALLEST_CHANGE
+            things.append(Thing(cells, new, cells & unexpected, still_for, steady_for, must_steady, passing))
+        self._clear_at = self._clear_at if things else now
         self._forget(pulse, now)
         return things
 

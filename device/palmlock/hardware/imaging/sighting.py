@@ -33,12 +33,21 @@ class Sighting:
     picture: Callable[[], np.ndarray]  # for the live view
     outline: Outline | None = None  # if it was found on the way
     finish: Callable[[], Sample] | None = None  # also for a palm that was in view at the start
+    out_of_place: Reason | None = None  # for a readable palm that is at the edge, or passing through
+    withheld: bool = False  # its palm could be read, but `reason` is an objection to it
 
     def read(self) -> Sample:
         """The palm in every band, which may take the white light. Raises Retry."""
         if self.finish is None:
             raise Retry(self.reason or Reason.NO_HAND)
         return self.finish()
+
+
+Vet = Callable[[Sighting], Reason | None]  # gives any objection to a readable palm
+
+
+def no_objection(sighting: Sighting) -> None:
+    return None
 
 
 class Lookout(Protocol):
@@ -50,7 +59,7 @@ class Lookout(Protocol):
     def fault(self) -> CameraFault | None:
         """What keeps it from seeing well, though its cameras run."""
 
-    def watch(self, extract: Extract, *, attending: bool) -> Sighting | None:
+    def watch(self, extract: Extract, *, attending: bool, vet: Vet = no_objection) -> Sighting | None:
         """Waits for the next look. `attending` says that a presentation is open. Raises CameraFault."""
 
     def dismiss(self, *, stays: bool, recognised: bool) -> None:

@@ -4,7 +4,7 @@ from handid.retry import Reason, Retry
 from palmlock.clock import Clock
 from palmlock.hardware.faults import CameraFault, CameraFaultKind
 from palmlock.hardware.imaging.sight import LightRecord
-from palmlock.hardware.imaging.sighting import NO_HAND_SECONDS, Extract, Sighting
+from palmlock.hardware.imaging.sighting import NO_HAND_SECONDS, Extract, Sighting, Vet, no_objection
 from palmlock.simulation.webcam.sources import Source
 
 _INTERVAL = 0.08  # seconds between looks
@@ -24,7 +24,8 @@ class WebcamLookout:
         self._next_look = self._hand_at = clock.now()
         self._dismissed = False
 
-    def watch(self, extract: Extract, *, attending: bool) -> Sighting:
+    def watch(self, extract: Extract, *, attending: bool, vet: Vet = no_objection) -> Sighting:
+        """No leaf hangs before a desk, so nothing is vetted."""
         frame = self._source.frame_at(self._next_look)
         now = self._clock.now()
         self._next_look = now + _INTERVAL
