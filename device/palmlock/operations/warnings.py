@@ -31,6 +31,8 @@ def warnings_of(context: DoorContext, admins: int) -> Iterator[str]:
         yield from store.get_state(FAULTS, {}).values()
         if waiting := len(unsent(store)):
             yield f"the site has yet to get {counted(waiting, 'change')}: run `palmlock site sync`"
+    if store.database.obstacle and not context.door:
+        yield f"nobody can be enrolled, and little can be changed: {store.database.obstacle}"
     if store.unsaved:
         yield UNSAVED
     if directory.local.commissioned and not admins:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sqlite3
 import threading
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from palmlock.store.failures import StoreError, StoreFailure, failure, reported
-from palmlock.store.files import replaced_whole
+from palmlock.store.files import replaced_whole, write_in_place, written_whole
 from palmlock.store.key import Key
 
 FORMAT = 2
@@ -49,6 +50,7 @@ class Database:
         self.version = version
         self.damaged = False  # since the file was last rebuilt
         self.swapped = False  # something else has written the file, or put another in its place
+        self.obstacle: StoreError | None = None  # why its migration is postponed
         self._left_as: tuple[int, ...] | None = None
         self.lock = threading.RLock()
         self._open: sqlite3.Connection | None = None
@@ -64,7 +66,11 @@ class Database:
     def connect(self) -> sqlite3.Connection:
         if self.is_gone:
             raise failure(StoreFailure.MISSING, self.path)
-        return sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", uri=True, isolation_level=None)
+        # A card that turns read-only in mid-write leaves a journal, and SQLite reads nothing until it has
+        # undone that. The file is then read as it is, like any damaged one.
+        stuck = not os.access(self.path, os.W_OK) and _journal_of(self.path.resolve()).exists()
+        uri = f"{self.path.absolute().as_uri()}?{'immutable=1&mode=ro' if stuck else 'mode=rw'}"
+        return sqlite3.connect(uri, uri=True, isolation_level=None)
 
     def stored_version(self) -> int:
         with reported(self.path), closing(self.connect()) as connection:
@@ -105,17 +111,43 @@ class Database:
             with replaced_whole(path, like_folder=True) as partial:
                 fresh = Database(partial, self.key, version)
                 with closing(sqlite3.connect(partial, isolation_level=None)) as connection:
-                    # With auto_vacuum a commit leaves no free pages, so nothing erased can linger in one.
-                    connection.executescript(
-                        f"PRAGMA page_size = {PAGE_SIZE}; PRAGMA auto_vacuum = FULL;"
-                        f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version};"
-                        f"{schema} INSERT INTO store VALUES (x'{self.key.fingerprint.hex()}', 0); COMMIT"
-                    )
+                    fresh._lay_out(connection, schema)
                 with fresh.transaction():
                     yield fresh
-                # SQLite would play the old file's journal into the new one.
-                path.with_name(path.name + "-journal").unlink(missing_ok=True)
-            self.damaged, self._left_as = False, self._stamp()
+                _journal_of(path).unlink(missing_ok=True)  # SQLite would play it into the new file.
+            self._note_new_file()
+
+    def replace_with(self, content: bytes) -> None:
+        """On a full disk it goes into the old file's own room, though a power cut may then leave neither."""
+        path = self.path.resolve()
+        with self.lock:
+            try:
+                with reported(path), written_whole(path, like_folder=True) as file:
+                    file.write(content)
+                    _journal_of(path).unlink(missing_ok=True)
+            except StoreError as error:
+                if error.kind is not StoreFailure.FULL or self.is_gone or path.stat().st_size < len(content):
+                    raise
+                with reported(path):
+                    _journal_of(path).unlink(missing_ok=True)
+                    os.truncate(path, len(content))
+                    write_in_place(path, 0, content)
+            self._note_new_file()
+
+    def resume(self) -> bool:
+        """Makes a migration that was postponed, if it now can. Returns whether it did."""
+        return False
+
+    def _lay_out(self, connection: sqlite3.Connection, schema: str = SCHEMA) -> None:
+        # With auto_vacuum a commit leaves no free pages, so nothing erased can linger in one.
+        connection.executescript(
+            f"PRAGMA page_size = {PAGE_SIZE}; PRAGMA auto_vacuum = FULL;"
+            f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {self.version};"
+            f"{schema} INSERT INTO store VALUES (x'{self.key.fingerprint.hex()}', 0); COMMIT"
+        )
+
+    def _note_new_file(self) -> None:
+        self.damaged, self._left_as = False, self._stamp()
 
     @contextmanager
     def _noting_swap(self) -> Iterator[None]:
@@ -155,3 +187,7 @@ class Database:
             raise StoreError(StoreFailure.OLDER, f"{self.path} has an older format: restart the door")
         if connection.execute("SELECT key_fingerprint FROM store").fetchone() != (self.key.fingerprint,):
             raise StoreError(StoreFailure.KEY, f"wrong key: {self.path} was made with another one")
+
+
+def _journal_of(path: Path) -> Path:
+    return path.with_name(path.name + "-journal")

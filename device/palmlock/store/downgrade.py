@@ -10,6 +10,8 @@ from palmlock.store.database import FORMAT, Database
 from palmlock.store.key import Key
 from palmlock.store.location import Location
 from palmlock.store.migrations import STEPS, roll_back
+from palmlock.store.records import Note
+from palmlock.store.reserve import Reserve, read_owner
 from palmlock.store.store import Store
 from palmlock.text import printable
 
@@ -19,12 +21,21 @@ def downgrade(location: Location, time: DoorTime, target: int) -> list[str]:
     if target not in (*STEPS, FORMAT):
         raise UserError(f"there is no format {target}")
     database = location.database
-    if database.exists() and Database(database, Key.read(location.key_file)).stored_version() <= target:
-        return []
+    if database.exists():
+        key = Key.read(location.key_file)
+        if Database(database, key).stored_version() <= target and not _awaits_a_change(location, key):
+            return []
     with Store.open(location, time) as store:
         store.check()  # The earlier release would take a missing store for a new door.
         store.commit()
         return roll_back(store.database, target, time)
+
+
+def _awaits_a_change(location: Location, key: Key) -> bool:
+    """Access taken away while a migration was postponed is only in the reserve, which format 1 ignores."""
+    owner = read_owner(location.reserve)
+    held = Reserve(location.reserve, key).read(owner.door).records if owner else []
+    return not all(isinstance(record, Note) for record in held)
 
 
 def main() -> None:

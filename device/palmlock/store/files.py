@@ -49,6 +49,15 @@ def written_whole(path: Path, *, like_folder: bool = False) -> Iterator[BinaryIO
         yield file
 
 
+def write_in_place(path: Path, start: int, data: bytes) -> None:
+    """Within the file's length this needs no free room, but a power cut may leave it half done."""
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def remove_partials(path: Path) -> None:
     """What a killed replaced_whole() left behind. No other process may be writing `path`."""
     for partial in path.parent.glob(f".{path.name}.*.partial*"):

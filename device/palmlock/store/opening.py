@@ -15,21 +15,41 @@ from palmlock.store.key import Key
 from palmlock.store.location import Location
 from palmlock.store.records import Records
 from palmlock.store.reserve import Owner, read_owner, write_owner
+from palmlock.store.samples import Samples
 
 
-def prepared(location: Location, time: DoorTime) -> Database:
+def prepared(location: Location, time: DoorTime) -> tuple[Database, Samples]:
     """Call it with the folder held. A store that has gone is not made anew."""
     with suppress(OSError):
         remove_partials(location.database.resolve())
     if os.path.lexists(location.database):
         database = Database(location.database, Key.read(location.key_file))
         if not (_is_emptied(database.path) or _is_current(database)):
-            from palmlock.store.migrations import migrate
+            return _migrated(location, database, time)
+    elif _has_had_people(location):
+        database = Database(location.database, Key.for_new_store(location.key_file))
+    else:
+        database = _created(location)
+    return database, Samples(database)
 
-            migrate(database, time)
-        return database
-    if _has_had_people(location):
-        return Database(location.database, Key.for_new_store(location.key_file))
+
+def _migrated(location: Location, database: Database, time: DoorTime) -> tuple[Database, Samples]:
+    from palmlock.store.migrations import migrate
+    from palmlock.store.migrations.postponed import PostponedDatabase, PostponedSamples
+
+    # While the migration is postponed, the reserve keeps the door's id along with any loss of access.
+    door = owner.door if (owner := read_owner(location.reserve)) else new_id()
+    try:
+        migrate(database, time, door)
+    except StoreError as error:
+        if error.kind not in (StoreFailure.FULL, StoreFailure.READ_ONLY):
+            raise
+        postponed = PostponedDatabase(database, time, door, error)
+        return postponed, PostponedSamples(postponed)
+    return database, Samples(database)
+
+
+def _created(location: Location) -> Database:
     door = new_id()
     write_owner(location.reserve, Owner(door, commissioned=False))  # first, as a key alone means a loss
     database = Database(location.database, Key.for_new_store(location.key_file))

@@ -5,7 +5,6 @@ written in turn, so a power cut spoils only the one being written. Its first pag
 has had people, which is how a store that has gone is told from one that never was.
 """
 
-import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ import msgspec
 
 from palmlock.store.audit import LogEntry
 from palmlock.store.failures import StoreFailure, failure, reported
-from palmlock.store.files import written_whole
+from palmlock.store.files import write_in_place, written_whole
 from palmlock.store.key import Key
 from palmlock.store.records import StoredRecord
 
@@ -91,8 +90,5 @@ class Reserve:
 
 
 def _write(path: Path, start: int, data: bytes) -> None:
-    with reported(path), path.open("r+b") as file:
-        file.seek(start)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    with reported(path):
+        write_in_place(path, start, data)

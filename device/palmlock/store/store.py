@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from typing import Any, Self, TypeVar, cast
 
@@ -15,14 +15,14 @@ from palmlock.clock import SystemClock
 from palmlock.door_time import DoorTime
 from palmlock.store.audit import Audit, LogEntry
 from palmlock.store.backlog import Backlog, Unwritten, abridged
-from palmlock.store.database import Database
 from palmlock.store.failures import StoreError, StoreFailure, failure
+from palmlock.store.in_memory import MemoryDatabase
 from palmlock.store.location import Location
 from palmlock.store.opening import prepared
 from palmlock.store.records import Note, Records, StoredRecord, newest
 from palmlock.store.repair import Repairer
 from palmlock.store.reserve import Owner, Reserve, read_owner, write_owner
-from palmlock.store.samples import Samples, StoredSample
+from palmlock.store.samples import StoredSample
 from palmlock.store.usage import read_usage, write_usage
 from palmlock.usage import Usage
 
@@ -36,11 +36,11 @@ class Store:
     A method that touches the disk may raise StoreError, and has then stored nothing.
     """
 
-    def __init__(self, location: Location, database: Database, time: DoorTime, lock: int | None) -> None:
+    def __init__(self, location: Location, time: DoorTime, lock: int | None) -> None:
+        database, self.samples = prepared(location, time)
         self.location = location
         self.database = database
         self.time = time
-        self.samples = Samples(database)
         self.audit = Audit(database)
         self.log_entries = LOG_ENTRIES
         self.log_days: int | None = None
@@ -64,7 +64,7 @@ class Store:
         time = time or DoorTime(SystemClock())
         lock = location.hold(wait)
         try:
-            return cls(location, prepared(location, time), time, lock)
+            return cls(location, time, lock)
         except BaseException:
             os.close(lock)
             raise
@@ -119,7 +119,7 @@ class Store:
                 self._reserved, self._reserved_entries = [], []
                 for record in records:
                     if isinstance(record, Local):
-                        write_owner(self.location.reserve, Owner(record.door, record.commissioned))
+                        self._note_owner(record)
 
     def defer(
         self,
@@ -145,6 +145,7 @@ class Store:
             records, entries = self._reservable(), list(self._backlog.peek().entries.values())
             if (records, entries) != (self._reserved, self._reserved_entries):
                 held = cast(list[StoredRecord], records)
+                self._note_owner(self.directory.local)  # A store of format 1 has had no room for it so far.
                 self._reserve.hold(self.directory.local.door, held, abridged(entries))
                 self._reserved, self._reserved_entries = records, entries
 
@@ -158,7 +159,9 @@ class Store:
         return action()
 
     def repair(self) -> bool:
-        """Whether damage had been met, and is now repaired."""
+        """Whether damage had been met, and is now repaired, or a postponed migration is now made."""
+        if self.database.resume():
+            return True
         lost = self._repairer.run()
         if lost:
             self.defer(entries=[LogEntry(*self.time.moment(), "store_repaired", reason=lost)])
@@ -211,17 +214,20 @@ class Store:
             Records(fresh).write(chain(self.directory, self._notes.values()))
         self.missing = False
 
-    def erase_everything(self, entries: Collection[LogEntry]) -> None:
-        """Puts a blank store, whose log has only `entries`, in the place of whatever is there."""
+    def erase_everything(self, entries: Collection[LogEntry], state: Mapping[str, Any] = {}) -> None:
+        """Puts a blank store, which has only `entries` and `state`, in the place of whatever is there."""
         with self.changing, self.database.lock:
             records = blank_door(new_id())
-            with self.database.rebuilt() as fresh:
-                Records(fresh).write(records)
-                Audit(fresh).append(entries, keep=self.log_entries)
-            self.directory, self.usage, self._notes, self.missing = Directory(records), {}, {}, False
-            self._backlog = Backlog()
-            self._reserve.clear()
-            write_owner(self.location.reserve, Owner(self.directory.local.door, commissioned=False))
+            notes = {name: Note(id=name, revision=1, value=value) for name, value in state.items()}
+            with closing(MemoryDatabase(self.database.path, self.database.key)) as blank:
+                Records(blank).write([*records, *notes.values()])
+                Audit(blank).append(entries, keep=self.log_entries)
+                self.database.replace_with(blank.as_file())
+            self.directory, self.usage, self._notes, self.missing = Directory(records), {}, notes, False
+            self._backlog, self._reserved, self._reserved_entries = Backlog(), [], []
+            with suppress(StoreError):  # What the reserve still holds is another door's, and is never read.
+                self._reserve.clear()
+                self._note_owner(self.directory.local)
 
     def _load(self, *, first: bool) -> None:
         try:
@@ -249,7 +255,7 @@ class Store:
         self._notes = {record.id: record for record in records if isinstance(record, Note)}
         self.directory = Directory(record for record in records if not isinstance(record, Note))
         with suppress(StoreError):  # A store that can only be read is still of use.
-            write_owner(self.location.reserve, Owner(local.door, local.commissioned))
+            self._note_owner(local)
             self.repair()
             self.commit()
 
@@ -269,6 +275,9 @@ class Store:
             with suppress(StoreError):  # A kill may have come between writing them and clearing the reserve.
                 self._reserved_entries = self.audit.lacking(held.entries)
         self._backlog.add(self._reserved, self._reserved_entries)
+
+    def _note_owner(self, local: Local) -> None:
+        write_owner(self.location.reserve, Owner(local.door, local.commissioned))
 
     def _reservable(self) -> list[Record]:
         return [record for record in self._backlog.peek().records.values() if record.id != LOCAL]

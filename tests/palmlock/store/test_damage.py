@@ -164,6 +164,7 @@ def test_access_is_taken_away_whatever_ails_the_store(door, open_door, trouble, 
 
 def test_a_revocation_that_cannot_be_kept_anywhere_is_not_called_done(door, trouble):
     door.store.location.reserve.unlink()
+    door.store.location.reserve.mkdir()  # so that it cannot be made again
     with pytest.raises(StoreError):
         door.ops.people.remove("Resident C")
 

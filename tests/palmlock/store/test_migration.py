@@ -210,17 +210,11 @@ def test_a_store_of_format_1_migrates_past_a_lost_page(door, tmp_path):
             assert len(hurt.store.directory.people) == 2
 
 
-@pytest.mark.parametrize("harm", ["wrong key", "no room"])
-def test_a_migration_that_cannot_be_done_changes_nothing(door, open_door, monkeypatch, harm):
+def test_a_migration_with_the_wrong_key_changes_nothing(door, open_door):
     rolled_back(door)
-    if harm == "wrong key":
-        door.store.location.key_file.write_text("0" * 64)
-    else:
-        monkeypatch.setattr(
-            shutil, "disk_usage", lambda path, real=shutil.disk_usage: real(path)._replace(free=9)
-        )
+    door.store.location.key_file.write_text("0" * 64)
     before = door.files()
-    with pytest.raises(UserError, match="wrong key" if harm == "wrong key" else "must be copied"):
+    with pytest.raises(UserError, match="wrong key"):
         open_door()
     assert door.files() == before
 

@@ -88,18 +88,23 @@ class BackupOperations(OperationGroup):
         return report
 
     @operation(Role.OWNER)
-    def reset(self) -> None:
-        """Erases people, samples, the log and the console's password. Settings and the key stay."""
+    def reset(self, *, password_hash: str | None = None) -> None:
+        """Erases people, samples, the log and the console's passwords. Settings and the key stay.
+
+        The blank door gets `password_hash` as its own in the same write, which a full disk has room for.
+        """
+        from palmlock.operations.groups.console import PASSWORD_STATE, checked_hash
         from palmlock.operations.sharing import in_site
 
         context = self.call.context
+        state = {PASSWORD_STATE: checked_hash(password_hash)} if password_hash else {}
         if in_site(context.store):  # The site keeps its people, and loses this door.
             with suppress(UserError):  # A store that is beyond use must still be reset.
                 cast("SiteManagement", context.site).leave(self.call, confirmed=True)
         if context.door:
             context.door.cancel_enrolment(self.call.actor)
         with context.store.changing:
-            context.store.erase_everything([self.call.entry("reset")])
+            context.store.erase_everything([self.call.entry("reset")], state)
             context.gallery.follow()
         context.events.forget()
         context.events.publish(Event(Kind.PEOPLE_CHANGED, by=self.call.actor))

@@ -10,7 +10,7 @@ from palmlock.operations.table import operation
 from palmlock.text import name_key
 
 MAX_HASH = 1000
-_STATE = "console_password"  # Format 1 has it under this name too, so it outlasts a rollback.
+PASSWORD_STATE = "console_password"  # Format 1 has it under this name too, so it outlasts a rollback.
 
 
 class Account(Struct, frozen=True):
@@ -37,7 +37,7 @@ class ConsoleOperations(OperationGroup):
 
     @operation(Role.OWNER, offered=False)
     def password_hash(self) -> str | None:
-        return self.call.store.get_state(_STATE)
+        return self.call.store.get_state(PASSWORD_STATE)
 
     @operation(Role.OWNER)
     def set_password_hash(self, hashed: str) -> None:
@@ -48,7 +48,7 @@ class ConsoleOperations(OperationGroup):
     def account(self, id_or_name: str) -> Account | None:
         """No name is the owner's."""
         if name_key(id_or_name) in ("", OWNER_NAME):
-            hashed = self.call.store.get_state(_STATE)
+            hashed = self.call.store.get_state(PASSWORD_STATE)
             return Account.of_owner(hashed) if hashed else None
         directory = self.call.directory
         found = directory.of(Operator).get(id_or_name) or directory.named(Operator, id_or_name)
@@ -58,7 +58,7 @@ class ConsoleOperations(OperationGroup):
     def change_password(self, account: str, present: str, hashed: str) -> None:
         """Any role may change the password whose `present` hash they hold, which is only their own."""
         operator = self.call.directory.of(Operator).get(account)
-        if present != (operator.password_hash if operator else self.call.store.get_state(_STATE)):
+        if present != (operator.password_hash if operator else self.call.store.get_state(PASSWORD_STATE)):
             raise Forbidden("that password has been changed meanwhile")
         if operator is None:
             self._set_own(hashed)
@@ -69,4 +69,6 @@ class ConsoleOperations(OperationGroup):
             change.log("operator_password_set", reason=operator.name)
 
     def _set_own(self, hashed: str) -> None:
-        self.call.store.set_state(_STATE, checked_hash(hashed), [self.call.entry("console_password_set")])
+        self.call.store.set_state(
+            PASSWORD_STATE, checked_hash(hashed), [self.call.entry("console_password_set")]
+        )

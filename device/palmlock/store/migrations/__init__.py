@@ -17,7 +17,7 @@ from palmlock.store.migrations.format_1 import downgrade, upgrade
 class Migration:
     """From a format to the one after it."""
 
-    up: Callable[[Database, DoorTime], None]
+    up: Callable[[Database, DoorTime, str], None]  # also takes an id for a door that has none
     down: Callable[[Database, DoorTime], list[str]]  # returns what the earlier format cannot hold, in words
     recognises: Callable[[Database], bool]  # a store of the earlier format, by its rows alone
 
@@ -25,10 +25,10 @@ class Migration:
 STEPS = {1: Migration(upgrade.upgrade, downgrade.downgrade, upgrade.recognises)}
 
 
-def migrate(database: Database, time: DoorTime) -> None:
+def migrate(database: Database, time: DoorTime, door: str) -> None:
     for version in range(_version(database), FORMAT):
         try:
-            STEPS[version].up(Database(database.path, database.key, version), time)
+            STEPS[version].up(Database(database.path, database.key, version), time, door)
         except StoreError as error:
             if error.kind not in (StoreFailure.FULL, StoreFailure.READ_ONLY):
                 raise

@@ -88,9 +88,9 @@ def restore() -> Response:
 def reset() -> Response:
     confirm_password()
     hashed = g.session.account.password_hash
-    operations().backups.reset()
     if request.form.get("password_too"):
+        operations().backups.reset()
         return logged_out("reset")
-    operations().console.set_password_hash(hashed)
+    operations().backups.reset(password_hash=hashed)
     erased = Notice("good", "Everyone and the log are erased. Your password still opens this console.")
     return with_new_session(Account.of_owner(hashed), url_for("door.index"), erased)

@@ -18,7 +18,6 @@ from palmlock.access.model import (
     Enrollee,
     Person,
     Removal,
-    new_id,
 )
 from palmlock.door_time import DoorTime
 from palmlock.store import salvage
@@ -29,7 +28,7 @@ from palmlock.store.migrations.format_1.downgrade import as_row
 from palmlock.store.migrations.format_1.rows import KEPT_STATE, HandRow, PersonRow, removals, with_uid
 from palmlock.store.packing import unpack
 from palmlock.store.records import Note, Records, StoredRecord
-from palmlock.store.samples import Samples, enrolled_with
+from palmlock.store.samples import Samples, StoredSample, enrolled_with
 from palmlock.store.usage import write_usage
 from palmlock.text import counted, name_key, some
 from palmlock.usage import Usage
@@ -39,31 +38,38 @@ def recognises(old: Database) -> bool:
     return any(_people(old))
 
 
-def upgrade(old: Database, time: DoorTime) -> None:
+def upgrade(old: Database, time: DoorTime, door: str) -> None:
     with old.rebuilt(room=old.path.stat().st_size) as fresh:
-        state = dict(_state(old))
-        kept = Directory(
-            msgspec.convert(state.pop(KEPT_STATE, []), list[StoredRecord]) or blank_door(new_id())
-        )
-        now = Directory(each for each in kept if not isinstance(each, Person | EnrolledHand | Note))
-        usage = {}
-        for row in _people(old):
-            now.put(_person(row, kept, time.zone))
-            usage[row.id] = Usage(row.last_seen)
-        usage |= _copy_hands(old, fresh, kept, now)
-        lost = _losses(old, now)
-        if lost and not (now.people or now.hands):  # It would pass for a new door.
-            raise failure(StoreFailure.DAMAGED, old.path, "too little of it can be read")
-        log = sorted(dict(_log(old)).items())
-        _note_removals(old, [entry for _, entry in log], kept, now)
-        unqueued = _take_local_state(state, [entry for _, entry in log], now)
-        notes = (Note(id=name, revision=1, value=value) for name, value in state.items())
-        Records(fresh).write([*now, *notes])
-        write_usage(fresh, usage)
-        Audit(fresh).put(log)
-        for event, reason in (("store_repaired", lost), ("names_unqueued", some(unqueued))):
-            if reason:
-                Audit(fresh).put([(None, LogEntry(*time.moment(), event, reason=reason))])
+        convert(old, fresh, time, door, with_samples=True)
+
+
+def convert(old: Database, fresh: Database, time: DoorTime, door: str, *, with_samples: bool) -> None:
+    """`door` is the id that the door gets, unless a rollback has kept its own."""
+    state = dict(_state(old))
+    kept = Directory(msgspec.convert(state.pop(KEPT_STATE, []), list[StoredRecord]) or blank_door(door))
+    now = Directory(each for each in kept if not isinstance(each, Person | EnrolledHand | Note))
+    usage = {}
+    for row in _people(old):
+        now.put(_person(row, kept, time.zone))
+        usage[row.id] = Usage(row.last_seen)
+    usage |= _copy_hands(old, Samples(fresh) if with_samples else None, kept, now)
+    lost = _losses(old, now)
+    if lost and not (now.people or now.hands):  # It would pass for a new door.
+        raise failure(StoreFailure.DAMAGED, old.path, "too little of it can be read")
+    log = sorted(dict(_log(old)).items())
+    _note_removals(old, [entry for _, entry in log], kept, now)
+    unqueued = _take_local_state(state, [entry for _, entry in log], now)
+    notes = (Note(id=name, revision=1, value=value) for name, value in state.items())
+    Records(fresh).write([*now, *notes])
+    write_usage(fresh, usage)
+    Audit(fresh).put(log)
+    for event, reason in (("store_repaired", lost), ("names_unqueued", some(unqueued))):
+        if reason:
+            Audit(fresh).put([(None, LogEntry(*time.moment(), event, reason=reason))])
+
+
+def samples_in(old: Database, hand_id: str, sealed: object, enrolled: object) -> list[StoredSample]:
+    return enrolled_with(unpack(old.key.unseal(sealed, f"samples {hand_id}") or b""), _time(enrolled))
 
 
 def _losses(old: Database, now: Directory) -> str | None:
@@ -97,7 +103,7 @@ def _person(row: PersonRow, kept: Directory, zone: str) -> Person:
     return replace(before, revision=before.revision + 1, **changed)
 
 
-def _copy_hands(old: Database, fresh: Database, kept: Directory, now: Directory) -> dict[str, Usage]:
+def _copy_hands(old: Database, into: Samples | None, kept: Directory, now: Directory) -> dict[str, Usage]:
     rows: dict[str, HandRow] = {}
     by_age = sorted(salvage.rows(old, "hands", 9), key=lambda row: row[0])
     for _, key, person, bands, shape_only, enrolled, *figures, mark in by_age:
@@ -108,11 +114,15 @@ def _copy_hands(old: Database, fresh: Database, kept: Directory, now: Directory)
             rows[key] = row
     counts, aliases, usage = {}, defaultdict(set), {}
     for _, key, sealed in salvage.rows(old, "samples", 2):
-        if key in rows and (packed := old.key.unseal(sealed, f"samples {key}")):
-            samples = enrolled_with(unpack(packed), rows[key].enrolled)
-            Samples(fresh).add(key, samples)
+        if key in rows and (samples := samples_in(old, key, sealed, rows[key].enrolled)):
             counts[key] = len(samples)
-    Samples(fresh).salvage_codes(old, rows)
+            if into:
+                into.add(key, samples)
+    if into:
+        into.salvage_codes(old, rows)
+    methods = defaultdict(set)
+    for _, key, method, *_ in salvage.rows(old, "codes", 4):
+        methods[key].add(method)
     for _, alias, key in salvage.rows(old, "aliases", 2):
         aliases[key].add(str(alias))
     for key, row in rows.items():
@@ -120,7 +130,7 @@ def _copy_hands(old: Database, fresh: Database, kept: Directory, now: Directory)
         hand = row.record(number, counts.get(key, 0), sorted(aliases[key]))
         now.put(replace(hand, revision=getattr(kept.get(key), "revision", 0) + 1))
         with suppress(msgspec.ValidationError):
-            usage[key] = row.usage([codes.method for codes in Samples(fresh).caches(key)])
+            usage[key] = row.usage(list(methods[key]))
     return usage
 
 
