@@ -8,7 +8,7 @@ HA_VENV ?= $(VENV)/home-assistant
 HAND_CACHE ?= $(HOME)/.cache/hand-images
 REAL_HANDS = "$(or $(PALMLOCK_HAND_LISTS),$(error set PALMLOCK_HAND_LISTS to the folder of hand lists))" "$(HAND_CACHE)"
 
-.PHONY: models demo demo-site site test lint bench latency scale soak fuzz guards case
+.PHONY: models demo demo-site site test lint bench latency scale response-times soak fuzz guards case
 .PHONY: accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation tolerance virtual-cameras aarch64 install-test site-server home-assistant
 
 $(VENV)/.run: pyproject.toml
@@ -48,8 +48,13 @@ latency: $(VENV)/.dev
 
 scale: $(VENV)/.dev
 	$(LONG)/store_scale.py 100 1000 10000
-	$(LONG)/console_scale.py
+	$(LONG)/staff_scale.py
 	$(LONG)/service_figures.py
+	$(MAKE) response-times
+
+# This needs PostgreSQL's server, unless OPTIONS has --no-site.
+response-times: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python -m long.response_times $(OPTIONS)
 
 # ROWS picks among: removal newcomer crowd random failover restore tampering.
 site: $(VENV)/.dev

@@ -1,4 +1,4 @@
-"""Times the import of 10,000 people and the quick commands after it, each as a whole process."""
+"""Times the import of 10,000 people, as XLSX, as CSV and then again, each as a whole process."""
 
 import csv
 import os
@@ -32,20 +32,16 @@ def staff():
         )
 
 
-def timed(data, *words, repeats=1):
-    """The least of the repeats."""
-    runs, as_installed = (
-        [],
-        {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(data.with_name("pyc"))},
+def timed(data, *words):
+    began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    environment = os.environ | {"PALMLOCK_DATA": str(data), "PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([COMMAND, *words], env=environment, stdout=subprocess.DEVNULL, check=True)
+    wall, cpu = (
+        time.perf_counter() - began,
+        sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]),
     )
-    for _ in range(repeats):
-        began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        environment = os.environ | {"PALMLOCK_DATA": str(data)} | as_installed
-        subprocess.run([COMMAND, *words], env=environment, stdout=subprocess.DEVNULL, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        runs.append((time.perf_counter() - began, sum(after[:2]) - sum(before[:2])))
-    wall, cpu = (1000 * min(times) for times in zip(*runs, strict=True))
-    print(f"{wall:6.0f} ms, {cpu:6.0f} ms of CPU  {' '.join(getattr(word, 'name', word) for word in words)}")
+    shown = " ".join(getattr(word, "name", word) for word in words)
+    print(f"{1000 * wall:6.0f} ms, {1000 * cpu:6.0f} ms of CPU  {shown}")
 
 
 def main(folder):
@@ -55,23 +51,9 @@ def main(folder):
     for row in staff():
         book.active.append(row)
     book.save(folder / "staff.xlsx")
-    print("With nobody:")
-    timed(folder / "empty", "users", "list", repeats=3)
-    print(f"With {PEOPLE:,} people:")
     timed(folder / "other", "users", "import", folder / "staff.xlsx", "--yes")
     for _ in range(2):
         timed(folder / "data", "users", "import", folder / "staff.csv", "--yes")
-    for words in (
-        ["users", "list"],
-        ["users", "list", "--json"],
-        ["users", "list", "--csv"],
-        ["users", "show", "Resident No. 5000"],
-        ["users", "why", "Resident No. 5000"],
-        ["users", "group", "Resident No. 5000", "Team 1"],
-        ["groups", "list"],
-        ["status"],
-    ):
-        timed(folder / "data", *words, repeats=3)
 
 
 if __name__ == "__main__":

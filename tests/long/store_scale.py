@@ -1,6 +1,7 @@
-"""Times the owner's commands on a door with many hands and a full log. Run as: store_scale.py [HANDS ...].
+"""The size of a store of many hands, and the time to load, back up and restore it.
 
-A few synthetic hands' samples and codes are stored over and over, so sizes and costs are those of real ones.
+Run as: store_scale.py [HANDS ...]. A few synthetic hands' samples and codes are stored over and over,
+so sizes and costs are those of real ones.
 """
 
 import multiprocessing
@@ -41,8 +42,6 @@ def samples_of(seed):
 
 
 def fill(folder, hands):
-    import cv2
-
     import handid
     from palmlock.access.draft import Draft
     from palmlock.access.model import EnrolledHand, Person, new_id
@@ -75,9 +74,6 @@ def fill(folder, hands):
         store.commit(draft.written.values())
         entry = LogEntry(time.time(), True, "unlocked", None, person.name, person.id, "hand", 14.2, 7.1)
         store.audit.append([entry] * 100_000, keep=100_000)
-    probe = captures(0, SAMPLES_EACH + 1)[-1]
-    cv2.imwrite(folder / "ir.png", probe.ir)
-    cv2.imwrite(folder / "visible.png", probe.visible)
     (folder / "door/settings.toml").touch()
     (folder / "passphrase").write_text("correct horse battery")
 
@@ -100,49 +96,30 @@ def time_running_door(folder):
         row("load the gallery (growth of peak)", *loading, growth / 1024)
         for what, times in {
             "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
-            "remove a person": [timed(ops.people.remove, str(n)) for n in range(len(newcomers))],
             "write an audit entry": [timed(ops.log.note, "locked") for _ in range(9)],
         }.items():
             row(what, *map(statistics.median, zip(*times, strict=True)))
 
 
-def time_console(folder):
-    from palmlock.fronts.console.app import create_app
-    from palmlock.fronts.console.password import hash_password
-    from palmlock.simulation.door import Simulation
-    from support.console import PASSWORD, Visitor
-
-    def load(page):
-        assert visitor.client.get(page).status_code == 200
-
-    with Simulation(folder / "door") as door:
-        door.operations.console.set_password_hash(hash_password(PASSWORD))
-        visitor = Visitor(create_app(door.settings.console, door.context).test_client())
-        visitor.log_in()
-        for page in ("/", "/people", "/log", "/health"):
-            times = [timed(load, page) for _ in range(5)]
-            row(f"console {page}", *map(statistics.median, zip(*times, strict=True)))
-
-
-def time_command(folder, line, data="door", runs=3):
-    results = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        environment = os.environ | {"PALMLOCK_DATA": str(folder / data)}
-        process = subprocess.Popen(
-            [COMMAND, *line.split()],
-            cwd=folder,
-            env=environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        )
-        complaint = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, (line, complaint)
-        results.append(
-            (time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-        )
-    row(line.split(" --pass")[0].split(" --ir")[0], *map(statistics.median, zip(*results, strict=True)))
+def time_command(folder, line, data="door"):
+    started = time.perf_counter()
+    environment = os.environ | {"PALMLOCK_DATA": str(folder / data)}
+    process = subprocess.Popen(
+        [COMMAND, *line.split()],
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    complaint = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, (line, complaint)
+    row(
+        line.split()[0],
+        time.perf_counter() - started,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
+    )
 
 
 def apart(job, *arguments):
@@ -159,15 +136,10 @@ def measure(folder, hands):
         f"{hands:,} hands, a full log: {(folder / 'door/palmlock.db').stat().st_size / 1e6:.0f} MB",
         flush=True,
     )
-    for line in ("--help", "users list", "log", "log --person nobody", "status"):
-        time_command(folder, line)
-    time_command(folder, "identify --ir ir.png --visible visible.png")
-    time_command(folder, "log --csv", runs=1)
     apart(time_running_door, folder)
-    apart(time_console, folder)
-    time_command(folder, "backup FILE --passphrase-file passphrase", runs=1)
+    time_command(folder, "backup FILE --passphrase-file passphrase")
     (folder / "door/palmlock.db").unlink()
-    time_command(folder, "restore FILE --passphrase-file passphrase", data="card", runs=1)
+    time_command(folder, "restore FILE --passphrase-file passphrase", data="card")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""How long every command, console page and API call takes."""
