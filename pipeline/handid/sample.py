@@ -106,7 +106,9 @@ class Sample:
             arrays[f"{band}_to_frame"] = palm.to_frame
         if self.outline is not None:
             arrays.update(vars(self.outline))
-        return sample_formats.write_compact(arrays) if compact else sample_formats.write_exact(arrays)
+        if compact and self.palms:  # An outline alone is small enough as it is.
+            return sample_formats.write_compact(arrays)
+        return sample_formats.write_exact(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Sample:

@@ -71,8 +71,12 @@ def test_every_method_knows_a_hand_from_its_compact_samples(method):
 
 def test_parts_that_a_sample_lacks_stay_absent():
     assert compacted(cut(1, bands=("visible",))).bands == {"visible"} and compacted(cut(1)).outline is None
-    shape = compacted(Sample({}, replace(whole(1).outline, thumb=np.full((2, 2), np.nan, np.float32))))
-    assert not shape.palms and np.isnan(shape.outline.thumb).all()
+    outline = replace(whole(1).outline, thumb=np.full((2, 2), np.nan, np.float32))
+    assert np.isnan(compacted(replace(whole(1), outline=outline)).outline.thumb).all()
+
+
+def test_a_shape_alone_stays_exact():
+    np.testing.assert_equal(vars(compacted(Sample({}, whole(1).outline)).outline), vars(whole(1).outline))
 
 
 @pytest.mark.parametrize(

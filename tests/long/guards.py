@@ -16,6 +16,7 @@ LOOKOUT, CAMERA_PROCESS = "hardware/imaging/lookout.py", "hardware/test_camera_p
 READER, PANEL = "hardware/osdp/test_reader.py", "hardware/osdp/test_panel.py"
 REFEREE = "door/test_rules.py"
 ROLES, FORMS = "operations/test_roles.py", "fronts/console/test_forms.py"
+NO_ROOM = "store/test_no_room.py"
 PROPERTY = "test_no_unearned_rights.py"
 
 # What is guarded: the file, the guard, what takes its place, and the tests that must notice.
@@ -226,10 +227,15 @@ GUARDS = {
     ),
     "identity: a store that has gone": (
         "store/opening.py",
-        "    if _has_had_people(location):\n        return",
-        "    if False:\n        return",
+        "elif _has_had_people(location):",
+        "elif False:",
         DAMAGE,
     ),
+    "no room: the door keeps its id": ("store/opening.py", "owner.door if", "new_id() if", NO_ROOM),
+    "no room: writes are refused": ("store/migrations/postponed.py", "only = ON", "only = OFF", NO_ROOM),
+    "no room: a rollback": ("store/downgrade.py", " and not _awaits_a_change(location, key)", "", NO_ROOM),
+    "backups: another door's admins": ("backup/report.py", "foreign and person.admin", "False", "backup"),
+    "backups: another door's hands": ("backup/report.py", " and not foreign", "", "backup"),
     "backups: the removed stay out": (
         "backup/restoring.py",
         "each.final and not include_removed",

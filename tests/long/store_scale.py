@@ -1,7 +1,7 @@
 """The size of a store of many hands, and the time to load, back up and restore it.
 
-Run as: store_scale.py [HANDS ...]. A few synthetic hands' samples and codes are stored over and over,
-so sizes and costs are those of real ones.
+Run as: store_scale.py [HANDS ...]. A few synthetic hands are stored over and over. Their samples are about 5%
+smaller than real ones, so paired-hands are stored instead if PALMLOCK_HAND_LISTS names the folder of lists.
 """
 
 import multiprocessing
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("palmlock")
@@ -41,6 +42,17 @@ def samples_of(seed):
     return [handid.extract(frames.ir, frames.visible) for frames in captures(seed)]
 
 
+def stock_of_hands():
+    """The first is synthetic, so that a capture of it can be shown."""
+    if not (lists := os.environ.get("PALMLOCK_HAND_LISTS")):
+        return [samples_of(seed) for seed in range(9)]
+    from support.real_hands import HandList
+
+    images = os.environ.get("HAND_CACHE", Path.home() / ".cache/hand-images")
+    real = HandList.read(lists, images, "paired-hands").enrolled().values()
+    return [samples_of(0), *(list(islice(cycle(samples), SAMPLES_EACH)) for samples in real)]
+
+
 def fill(folder, hands):
     import handid
     from palmlock.access.draft import Draft
@@ -50,7 +62,7 @@ def fill(folder, hands):
     from palmlock.store.samples import Codes, enrolled_with
 
     gallery = handid.Gallery()
-    stock = [samples_of(seed) for seed in range(9)]
+    stock = stock_of_hands()
     known, *stock = [
         ([s.to_bytes(compact=True) for s in hand], [gallery.encode(s) for s in hand]) for hand in stock
     ]
@@ -90,10 +102,12 @@ def time_running_door(folder):
     with Store.open(Location(folder / "door")) as store:
         context = DoorContext.of(store, None, SystemClock())
         ops = Operations.at(context, "benchmark")
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         loading = timed(context.gallery.load)
-        growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-        row("load the gallery (growth of peak)", *loading, growth / 1024)
+        row(
+            "load the gallery (process's peak)",
+            *loading,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        )
         for what, times in {
             "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
             "write an audit entry": [timed(ops.log.note, "locked") for _ in range(9)],

@@ -49,10 +49,13 @@ class Samples:
         self._key = database.key
 
     def of(self, hand_id: str) -> list[StoredSample]:
+        query = "SELECT {} FROM samples WHERE hand = ? {} ORDER BY number"
         with self._database.lock:
-            numbers = self._readable("SELECT number FROM samples WHERE hand = ? ORDER BY number", hand_id)
-            query = "SELECT * FROM samples WHERE hand = ? AND number = ?"
-            rows = [row for (number,) in numbers for row in self._readable(query, hand_id, number)]
+            rows = self._readable(query.format("*", ""), hand_id)
+            if not rows and self._database.damaged:  # One bad page spoils the whole query.
+                numbers = self._readable(query.format("number", ""), hand_id)
+                one = query.format("*", "AND number = ?")
+                rows = [row for (number,) in numbers for row in self._readable(one, hand_id, number)]
         return [sample for row in rows if (sample := self._sample(*row))]
 
     def hands(self) -> set[str]:
@@ -82,14 +85,14 @@ class Samples:
     def cached(self, hand_id: str, method: str, coder: str) -> list[bytes] | None:
         query = "SELECT * FROM codes WHERE hand = ? AND method = ? AND coder = ?"
         rows = self._readable(query, hand_id, method, coder)
-        codes = self.open_codes(*rows[0]) if rows else None
+        codes = self._codes(*rows[0]) if rows else None
         return codes.codes if codes else None
 
     def caches(self, hand_id: str) -> list[Codes]:
         rows = self._readable("SELECT * FROM codes WHERE hand = ?", hand_id)
-        return [codes for row in rows if (codes := self.open_codes(*row))]
+        return [codes for row in rows if (codes := self._codes(*row))]
 
-    def open_codes(self, hand_id: str, method: str, coder: str, sealed: bytes) -> Codes | None:
+    def _codes(self, hand_id: str, method: str, coder: str, sealed: bytes) -> Codes | None:
         packed = self._key.unseal(sealed, f"codes {hand_id} {coder}")
         return None if packed is None else Codes(method, coder, unpack(packed))
 
@@ -101,7 +104,7 @@ class Samples:
 
     def salvage_codes(self, source: Database, hands: Container[str]) -> None:
         for _, *row in salvage.rows(source, "codes", 4):
-            if row[0] in hands and self.open_codes(*row):
+            if row[0] in hands and self._codes(*row):
                 self._database.put("codes", row)
 
     def _sample(
