@@ -29,7 +29,7 @@ class Directory:
         self._records: dict[str, Record] = {}
         self._kinds: dict[type, dict[str, Record]] = {}
         self._names: dict[tuple[type, str], str] = {}
-        self._held: dict[str, tuple[str, ...]] = {}
+        self._held: dict[str, tuple[Credential, ...]] = {}
         for record in records:
             self.put(record)
 
@@ -56,13 +56,13 @@ class Directory:
         return self._records.get(record_id)
 
     def of(self, kind: type[R]) -> Mapping[str, R]:
-        return cast(dict[str, R], self._kinds.get(kind, {}))
+        return cast("dict[str, R]", self._kinds.get(kind, {}))
 
     def named(self, kind: type[N], name: str) -> N | None:
         return self.of(kind).get(self._names.get((kind, name_key(name)), ""))
 
     def credentials_of(self, person_id: str) -> list[Credential]:
-        return [cast(Credential, self._records[key]) for key in self._held.get(person_id, ())]
+        return [*self._held.get(person_id, ())]
 
     def hands_of(self, person_id: str) -> list[EnrolledHand]:
         hands = [each for each in self.credentials_of(person_id) if isinstance(each, EnrolledHand)]
@@ -82,13 +82,16 @@ class Directory:
         return twin
 
     def put(self, record: Record) -> None:
-        if earlier := self._records.get(record.id):
-            self._unlist(earlier)
-        self._records[record.id] = self._kinds.setdefault(type(record), {})[record.id] = record
+        key, kind = record.id, type(record)
+        if key in self._records:
+            self._unlist(self._records[key])
+        if kind not in self._kinds:
+            self._kinds[kind] = {}
+        self._records[key] = self._kinds[kind][key] = record
         if isinstance(record, Named):
-            self._names[type(record), name_key(record.name)] = record.id
+            self._names[kind, name_key(record.name)] = key
         elif isinstance(record, Credential):
-            self._held[record.person] = (*self._held.get(record.person, ()), record.id)
+            self._held[record.person] = (*self._held.get(record.person, ()), record)
 
     def _unlist(self, record: Record) -> None:
         del self._kinds[type(record)][record.id]
@@ -97,7 +100,9 @@ class Directory:
             if self._names.get(key) == record.id:
                 del self._names[key]
         elif isinstance(record, Credential):
-            self._held[record.person] = tuple(key for key in self._held[record.person] if key != record.id)
+            self._held[record.person] = tuple(
+                each for each in self._held[record.person] if each is not record
+            )
 
 
 def blank_door(door_id: str) -> list[Record]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import astuple
 
+from palmlock.access.alike import once_per_rights
 from palmlock.access.decision import barred
 from palmlock.access.directory import Directory
 from palmlock.access.membership import group_names, limited, reach
@@ -21,12 +20,13 @@ from palmlock.usage import UNUSED, Usage
 if TYPE_CHECKING:
     from palmlock.operations.context import DoorContext
 
-_RIGHTS = ("groups", "admin", "suspended", "hours", "starts", "expires")  # all that barred() reads
-_rights_of = attrgetter(*_RIGHTS)
-
 
 def usage_of(context: DoorContext, record_id: str) -> Usage:
     return context.store.usage.get(record_id, UNUSED).under(context.gallery.scale)
+
+
+def is_drifting(context: DoorContext, hand: EnrolledHand) -> bool:
+    return context.store.usage.get(hand.id, UNUSED).drifting and usage_of(context, hand.id).drifting
 
 
 def person_view(context: DoorContext, person: Person) -> PersonView:
@@ -34,40 +34,41 @@ def person_view(context: DoorContext, person: Person) -> PersonView:
 
 
 def person_views(context: DoorContext, people: Iterable[Person]) -> list[PersonView]:
-    """Thousands share a few sets of rights and days of enrolment, so each of those is worked out once."""
-    directory, usage, zone, now = (
-        context.store.directory,
-        context.store.usage,
-        context.time.zone,
-        context.time.known(),
-    )
-    door, iso = directory.door, cache(context.time.iso)
+    directory, usage, time = context.store.directory, context.store.usage, context.time
+    door, zone, now = directory.door, time.zone, time.known()
 
-    @cache
-    def by_groups(groups: tuple[str, ...]) -> tuple[list[str], str]:
-        return group_names(directory, groups), reach(directory, Person(id="", name="", groups=groups), zone)
-
-    @cache
-    def in_words(*rights: Any) -> tuple[Any, ...]:
-        alike = Person(id="", name="", **dict(zip(_RIGHTS, rights, strict=True)))
-        own = alike.hours, alike.starts, alike.expires
-        texts = *(limit and str(limit) for limit in own), next((each.zone for each in own if each), None)
-        why = barred(directory, alike, door.id, door.mode, now)
-        return *texts, ", ".join(limits(alike, zone)), why
+    @once_per_rights
+    def in_words(person: Person) -> tuple[Any, ...]:
+        own, words = (person.hours, person.starts, person.expires), ", ".join(limits(person, zone))
+        return (
+            *(limit and str(limit) for limit in own),
+            next((limit.zone for limit in own if limit), None),
+            words,
+            barred(directory, person, door.id, door.mode, now),
+            group_names(directory, person.groups),
+            limited(reach(directory, person, zone), words, person.suspended),
+        )
 
     views = []
     for person in people:
-        hours, starts, expires, time_zone, words, why = in_words(*_rights_of(person))
-        groups, granted = by_groups(person.groups)
-        held = directory.credentials_of(person.id)
-        hands = [each for each in held if isinstance(each, EnrolledHand)]
-        kinds = list(map(type, held))
+        hours, starts, expires, time_zone, words, why, groups, access = in_words(person)
+        hands = cards = 0
+        opens_door = drifting = pin = False
+        for held in directory.credentials_of(person.id):
+            if isinstance(held, EnrolledHand):
+                hands += 1
+                opens_door |= context.gallery.is_usable(held)
+                drifting |= is_drifting(context, held)
+            elif isinstance(held, Card):
+                cards += 1
+            else:
+                pin |= isinstance(held, Pin)
         views.append(
             PersonView(
                 person.id,
                 person.revision,
                 person.name,
-                iso(person.enrolled),
+                time.iso(person.enrolled),
                 person.admin,
                 person.suspended,
                 hours,
@@ -75,18 +76,18 @@ def person_views(context: DoorContext, people: Iterable[Person]) -> list[PersonV
                 expires,
                 time_zone,
                 words,
-                iso(usage.get(person.id, UNUSED).last_seen),
-                len(hands),
-                bool(hands) and any(map(context.gallery.is_usable, hands)),
+                time.iso(usage.get(person.id, UNUSED).last_seen),
+                hands,
+                opens_door,
                 why,
-                bool(hands) and any(usage_of(context, hand.id).drifting for hand in hands),
-                kinds.count(Card),
-                Pin in kinds,
+                drifting,
+                cards,
+                pin,
                 person.employee_number,
                 groups,
                 person.visitor,
                 str(person.consent) if person.consent else None,
-                limited(granted, words, person.suspended),
+                access,
             )
         )
     return views
@@ -102,7 +103,7 @@ def person_detail(context: DoorContext, person: Person) -> PersonDetail:
             context.gallery.is_usable(hand),
             context.time.iso(hand.enrolled),
             usage_of(context, hand.id).matches,
-            usage_of(context, hand.id).drifting,
+            is_drifting(context, hand),
         )
         for hand in context.store.directory.hands_of(person.id)
     ]

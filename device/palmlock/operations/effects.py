@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from palmlock.access.alike import once_per_rights
 from palmlock.access.membership import access_in_words
 from palmlock.text import name_key, some
 
@@ -15,13 +16,13 @@ if TYPE_CHECKING:
 
 def effects(change: Change, zone: str, people: Iterable[str] | None = None) -> list[str]:
     """A sentence for each kind of change of access, which names whose it is. `people` are ids."""
-    before, after = change.before, change.after
+    before, after = change.before.people, change.after.people
+    had = once_per_rights(lambda person: access_in_words(change.before, person, zone))
+    has = once_per_rights(lambda person: access_in_words(change.after, person, zone))
     affected: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for key in after.people if people is None else people:
-        if key in before.people and key in after.people:
-            was, now = (access_in_words(each, each.people[key], zone) for each in (before, after))
-            if was != now:
-                affected[was, now].append(after.people[key].name)
+    for key in after if people is None else people:
+        if key in before and key in after and (was := had(before[key])) != (now := has(after[key])):
+            affected[was, now].append(after[key].name)
     return [
         f"{some(sorted(names, key=name_key))}: was {was}; now {now}."
         for (was, now), names in affected.items()

@@ -25,7 +25,8 @@ def folded(name: str) -> str:
     if not name.isascii():
         letters = unicodedata.normalize("NFD", name_key(name.replace("\u00b4", "")))
         name = "".join(filterfalse(unicodedata.combining, letters))
-    return name.lower().translate(_PLAIN)
+    name = name.lower()
+    return name if name.isascii() and "'" not in name and "`" not in name else name.translate(_PLAIN)
 
 
 def sort_key(name: str) -> tuple[str, str]:

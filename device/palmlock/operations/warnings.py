@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from palmlock.access.alike import once_per_rights
 from palmlock.access.decision import Barred, barred
-from palmlock.access.model import Schedule
+from palmlock.access.model import Person, Schedule
 from palmlock.operations.call import NO_ADMIN, UNSAVED
 from palmlock.operations.card_warnings import card_warnings
 from palmlock.operations.context import DoorContext
-from palmlock.operations.describing import usage_of
+from palmlock.operations.describing import is_drifting
 from palmlock.operations.nightly import backup_warnings
 from palmlock.operations.sharing import FAULTS, unsent
 from palmlock.store import StoreError
@@ -37,10 +38,13 @@ def warnings_of(context: DoorContext, admins: int) -> Iterator[str]:
         yield UNSAVED
     if directory.local.commissioned and not admins:
         yield NO_ADMIN
-    people = directory.people.values()
+    known = directory.people
+    people = known.values()
     if time.known() is None:
         door = directory.door
-        reasons = (barred(directory, person, door.id, door.mode, None) for person in people)
+        reasons = map(
+            once_per_rights(lambda person: barred(directory, person, door.id, door.mode, None)), people
+        )
         if limited := sum(why is Barred.CLOCK_UNKNOWN for why in reasons):
             yield f"the clock is unknown: {counted(limited, 'person', 'people')} with time limits"
         if directory.door.open_hours:
@@ -49,8 +53,7 @@ def warnings_of(context: DoorContext, admins: int) -> Iterator[str]:
         yield f"the open hours are in {plan.hours.zone} time, and this door is in {time.zone}: set them again"
     if any(schedule.hours.zone != time.zone for schedule in directory.of(Schedule).values()):
         yield f"some groups' hours are not in this door's time zone, {time.zone}: see `palmlock users rezone`"
-    limits = ((person.hours, person.starts, person.expires) for person in people)
-    if abroad := sum(any(limit and limit.zone != time.zone for limit in own) for own in limits):
+    if abroad := sum(_is_abroad(person, time.zone) for person in people):
         yield (
             f"{counted(abroad, 'person', 'people')} with hours or dates in another time zone than this "
             f"door's, {time.zone}: correct the door's zone, or see `palmlock users rezone`"
@@ -59,10 +62,17 @@ def warnings_of(context: DoorContext, admins: int) -> Iterator[str]:
     unusable = {
         "shape only, or lacking a band of this rig": len(directory.hands) - len(usable),
         "samples damaged, or unfit for this method": len(gallery.unreadable),
-        "its person's record is lost; restore a backup": sum(
-            h.person not in directory.people for h in usable
-        ),
+        "its person's record is lost; restore a backup": sum(hand.person not in known for hand in usable),
     }
     yield from (f"{counted(n, 'hand')} cannot open the door: {why}" for why, n in unusable.items() if n)
-    if drifting := sum(usage_of(context, hand.id).drifting for hand in usable):
+    if drifting := sum(is_drifting(context, hand) for hand in usable):
         yield f"{counted(drifting, 'hand')} drifting toward refusal: see `palmlock users drift`"
+
+
+def _is_abroad(person: Person, zone: str) -> bool:
+    hours, starts, expires = person.hours, person.starts, person.expires
+    return bool(
+        (hours and hours.zone != zone)
+        or (starts and starts.zone != zone)
+        or (expires and expires.zone != zone)
+    )

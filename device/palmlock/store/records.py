@@ -1,7 +1,7 @@
 """The records of people and access, each sealed and each kept twice, so that no one page can cost any."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -44,13 +44,13 @@ class Records:
         """All that can be read. Damage, or copies that differ, leave the database marked as damaged."""
         try:
             with self._database.transaction() as connection:
-                rows = connection.execute("SELECT id, sealed FROM records").fetchall()
+                opened = list(starmap(self._opened, connection.execute("SELECT id, sealed FROM records")))
                 totals = {
                     connection.execute(f"SELECT count(*), total(revision) FROM {table}").fetchone()
                     for table in _TABLES
                 }
-            records = {record.id: record for row in rows if (record := self._opened(*row))}
-            if len(records) == len(rows) and len(totals) == 1:
+            records = {record.id: record for record in opened if record is not None}
+            if len(records) == len(opened) and len(totals) == 1:
                 return records
         except StoreError as error:
             if error.kind not in (StoreFailure.DAMAGED, StoreFailure.KEY):
@@ -83,10 +83,10 @@ class Records:
                 connection.executemany(f"DELETE FROM {table} WHERE {column} = ?", ids)
 
     def _opened(self, record_id: object, sealed: object) -> Record | None:
-        if body := self._database.key.unseal(sealed, _place(record_id)):
-            with suppress(msgspec.DecodeError):
-                return _DECODER.decode(body)
-        return None
+        try:
+            return _DECODER.decode(self._database.key.unseal(sealed, _place(record_id)) or b"")
+        except msgspec.DecodeError:
+            return None
 
 
 def _place(record_id: object) -> str:

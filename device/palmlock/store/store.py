@@ -251,9 +251,9 @@ class Store:
             self._backlog.strike(Unwritten(self._backlog.peek().records))  # They are another store's.
         waiting = self._backlog.peek().records
         # Of a record that is both stored and waiting, the waiting one is in force, and will be written.
-        records = (stored | waiting).values()
-        self._notes = {record.id: record for record in records if isinstance(record, Note)}
-        self.directory = Directory(record for record in records if not isinstance(record, Note))
+        stored |= waiting
+        self._notes = {key: record for key, record in stored.items() if type(record) is Note}
+        self.directory = Directory([record for record in stored.values() if type(record) is not Note])
         with suppress(StoreError):  # A store that can only be read is still of use.
             self._note_owner(local)
             self.repair()
@@ -268,7 +268,8 @@ class Store:
     def _take_over(self, door: str, stored: Mapping[str, Record]) -> None:
         """Puts back in the backlog what an earlier process could only leave in the reserve."""
         held = self._reserve.read(door)
-        current = newest(chain(stored.values(), held.records))
+        rivals = (stored[record.id] for record in held.records if record.id in stored)
+        current = newest(chain(rivals, held.records))
         self._reserved = [record for record in held.records if current[record.id] is record]
         self._reserved_entries = held.entries
         if held.entries:

@@ -1,7 +1,6 @@
 """The table of usage figures."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 import msgspec
 
@@ -16,8 +15,10 @@ def read_usage(database: Database) -> dict[str, Usage]:
     found = {}
     with database.lock:
         for _, key, figures in salvage.rows(database, "usage", 2):
-            with suppress(msgspec.DecodeError, TypeError):
+            try:  # suppress() would double the time of 20,000 rows.
                 found[key] = _DECODER.decode(figures)
+            except (msgspec.DecodeError, TypeError):
+                continue
     return found
 
 

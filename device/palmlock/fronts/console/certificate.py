@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from palmlock.errors import UserError
-from palmlock.fronts.console.guard import host_names
+from palmlock.fronts.console.hosts import host_names
 from palmlock.settings.console import ConsoleSettings
 from palmlock.store.files import written_whole
 

@@ -1,6 +1,5 @@
 """The checks that every request passes before a page sees it, and the headers on every answer."""
 
-import socket
 from collections.abc import Callable
 from ipaddress import ip_address
 from typing import TypeVar
@@ -13,7 +12,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from palmlock.fronts.api.routes import is_for_api
 from palmlock.fronts.console import forms
 from palmlock.fronts.console.context import console, form_page, gatekeeper, is_polled, not_done, this_page
-from palmlock.settings.console import ConsoleSettings
+from palmlock.fronts.console.hosts import host_names
 
 MAX_FORM = 1 << 20  # bytes; room for a thousand long names in any script
 MAX_BACKUP = 1 << 30
@@ -35,11 +34,6 @@ _HEADERS = {
 
 class UploadWithoutLogin(RequestEntityTooLarge):
     """Only someone who is logged in may send that much."""
-
-
-def host_names(settings: ConsoleSettings) -> list[str]:
-    machine = socket.gethostname().lower()
-    return list(dict.fromkeys(["localhost", machine, f"{machine}.local", *settings.host_names]))
 
 
 def cookie_name() -> str:

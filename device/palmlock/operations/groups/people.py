@@ -146,9 +146,10 @@ class PeopleOperations(OperationGroup):
         zone, names = self.call.time.zone, []
         with self.call.change(confirmed=confirmed) as change:
             for before in change.before.people.values():
-                limits = {field: getattr(before, field) for field in ("hours", "starts", "expires")}
-                moved = {field: replace(limit, zone=zone) for field, limit in limits.items() if limit}
-                if change.put(replace(before, **moved)) != before:
+                limits = {"hours": before.hours, "starts": before.starts, "expires": before.expires}
+                moved = {key: replace(at, zone=zone) for key, at in limits.items() if at and at.zone != zone}
+                if moved:
+                    change.put(replace(before, **moved))
                     change.log("zone_set", before, zone)
                     names.append(before.name)
             for schedule in change.before.of(Schedule).values():

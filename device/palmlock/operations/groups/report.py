@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
 
+from palmlock.access.alike import once_per_rights
 from palmlock.access.decision import Barred
 from palmlock.access.membership import access_in_words
 from palmlock.access.model import Group, Person
@@ -73,7 +74,8 @@ class ReportOperations(OperationGroup):
                 modes.append(f"only changes made at this door are shown ({error})")
         in_order = sorted([*changes, *(elsewhere or ())], key=lambda change: change[1].time)
         changed = {entry.person_id: log_line(time, number, entry) for number, entry in in_order}
-        groups = directory.of(Group)
+        groups, barred = directory.of(Group), once_per_rights(self.call.context.rights.barred)
+        in_words = once_per_rights(lambda person: access_in_words(directory, person, time.zone))
 
         def line(person: Person) -> AccessLine:
             return AccessLine(
@@ -82,8 +84,8 @@ class ReportOperations(OperationGroup):
                 person.employee_number,
                 sorted(groups[key].name for key in person.groups if key in groups),
                 sorted(str(each.__struct_config__.tag) for each in directory.credentials_of(person.id)),
-                ", ".join(["admin"] * person.admin + [access_in_words(directory, person, time.zone)]),
-                self.call.context.rights.barred(person),
+                ", ".join(["admin"] * person.admin + [in_words(person)]),
+                barred(person),
                 changed.get(person.id),
             )
 

@@ -30,6 +30,7 @@ from palmlock.fronts.cli.users.common import advice, role, state, summary, updat
 from palmlock.text import OWN_GROUP, counted
 
 if TYPE_CHECKING:
+    from palmlock.operations import Operations
     from palmlock.operations.views import HandView, PersonView
 
 
@@ -102,16 +103,23 @@ def number(name: str, number: str, config: Path | None, as_json: bool) -> None:
 @config_and_json
 def remove(name: str, hand: int | None, yes: bool, config: Path | None, as_json: bool) -> None:
     """Erase a person and their samples for good."""
-    with operations(config) as ops:  # Not held while a person thinks: the door may be waiting to start.
-        person = ops.people.show(name)
-    what = person.name if hand is None else f"hand {hand} of {person.name}"
-    confirm(f"Erase {what} for good?", yes)
-    if hand is None:
-        confirmed(config, yes, lambda ops, sure: ops.people.remove(person.id, confirmed=sure))
-    else:
-        shown = next((each.id for each in person.hand_details if each.hand == hand), hand)
-        confirmed(config, yes, lambda ops, sure: ops.hands.remove(person.id, shown, confirmed=sure))
-    report(as_json, {"person": person.name, "removed": True, "hand": hand}, f"Removed {what}.")
+    whose, shown = "" if hand is None else f"hand {hand} of ", None
+    if not yes:
+        with operations(config) as ops:  # Not held while a person thinks: the door may be waiting to start.
+            shown = ops.people.show(name)
+        confirm(f"Erase {whose}{shown.name} for good?", yes)
+
+    def erase(ops: Operations, sure: bool) -> str:
+        person = shown or ops.people.show(name)
+        if hand is None:
+            ops.people.remove(person.id, confirmed=sure)
+        else:
+            meant = next((each.id for each in person.hand_details if each.hand == hand), hand)
+            ops.hands.remove(person.id, meant, confirmed=sure)
+        return person.name
+
+    erased = confirmed(config, yes, erase)
+    report(as_json, {"person": erased, "removed": True, "hand": hand}, f"Removed {whose}{erased}.")
 
 
 def _is_grouped(person: PersonView) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -32,6 +32,7 @@ from palmlock.text import counted, some
 if TYPE_CHECKING:
     from palmlock.operations.groups.staff import ManyChanged
     from palmlock.operations.importing.outcome import ImportReport
+    from palmlock.operations.views import PersonDetail
 
 
 groups_option = click.option("--group", "groups", multiple=True, metavar="GROUP", help="A group; repeat it.")
@@ -148,21 +149,22 @@ def group(
 ) -> None:
     """Put a person into a group."""
     join, leave = ([], [group]) if remove else ([group], [])
-    outcome = confirmed(
-        config,
-        yes,
-        lambda ops, sure: ops.staff.change([name], join=join, leave=leave, only=only, confirmed=sure),
-    )
+
+    def changed(**how: Any) -> tuple[ManyChanged, PersonDetail]:
+        return confirmed(
+            config,
+            yes,
+            lambda ops, sure: (
+                ops.staff.change([name], join=join, **how, confirmed=sure),
+                ops.people.show(name),
+            ),
+        )
+
+    outcome, person = changed(leave=leave, only=only)
     if outcome.overruled and not yes and sys.stdin.isatty():
         question = "They are also in the door's own group, which enters at any time. Take them out of that?"
         if click.confirm(question, default=True, err=True):
-            outcome = confirmed(
-                config,
-                yes,
-                lambda ops, sure: ops.staff.change([name], join=join, limit=True, confirmed=sure),
-            )
-    with operations(config) as ops:
-        person = ops.people.show(name)
+            outcome, person = changed(limit=True)
     groups = f"{person.name} is in {', '.join(person.groups) or 'no group'}."
     report(as_json, person, groups, *outcome.effects or ["When they may enter is as it was."])
     _warn_if_overruled(outcome)
