@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from palmlock.operations.groups.modes import ModeOperations
     from palmlock.operations.groups.operators import OperatorOperations
     from palmlock.operations.groups.people import PeopleOperations
+    from palmlock.operations.groups.photos import PhotoOperations
     from palmlock.operations.groups.privacy import PrivacyOperations
     from palmlock.operations.groups.queue import QueueOperations
     from palmlock.operations.groups.report import ReportOperations
@@ -48,6 +49,7 @@ class Operations:
     schedules: ScheduleOperations
     holidays: HolidayOperations
     hands: HandOperations
+    photos: PhotoOperations
     cards: CardOperations
     log: LogOperations
     backups: BackupOperations

@@ -34,11 +34,6 @@ def settings_of(config: Path | None) -> Settings:
     return load_settings(config)
 
 
-def written_settings(config: Path | None) -> Settings | None:
-    """None when there is no settings file."""
-    return settings_of(config) if config or settings_file() else None
-
-
 @contextmanager
 def operations(config: Path | None = None) -> Iterator[Operations]:
     """The running door's operations, or else the same ones in this process, with the store held."""
@@ -52,8 +47,7 @@ def operations(config: Path | None = None) -> Iterator[Operations]:
 def _reach(config: Path | None, held: ExitStack) -> Operations:
     from palmlock.fronts.control.client import running_door
 
-    if config:
-        settings_of(config)
+    settings = settings_of(config) if config else None
     started, told = time.monotonic(), False
     while not (door := running_door(data_folder())):
         from palmlock.clock import SystemClock
@@ -64,7 +58,7 @@ def _reach(config: Path | None, held: ExitStack) -> Operations:
         from palmlock.site import open_site
         from palmlock.store import StoreError, StoreFailure
 
-        settings, clock = written_settings(config), SystemClock()
+        settings, clock = settings or (settings_of(None) if settings_file() else None), SystemClock()
         try:
             store = open_store(settings, clock, wait=0.1)
         except StoreError as error:

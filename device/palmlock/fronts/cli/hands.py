@@ -13,7 +13,7 @@ import click
 
 import handid
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import operations, report, say, written_settings
+from palmlock.fronts.cli.common import operations, report, say
 from palmlock.fronts.cli.options import (
     PATH,
     config_and_json,
@@ -96,18 +96,12 @@ def enroll(
     if second_hand and replace:
         raise UserError("choose one of --second-hand and --replace")
     if photos or ir or visible:
-        from palmlock.fronts.cli.photos.samples import captures_given, enrolment_samples
+        from palmlock.fronts.cli.photos.captures import captures_given, read_photos
 
-        captures = captures_given(photos, ir, visible)
-        samples = enrolment_samples(captures, method, written_settings(config))
+        read, pixels = read_photos(captures_given(photos, ir, visible))
         with operations(config) as ops:
-            result = ops.hands.enrol(
-                name,
-                samples,
-                method=method,
-                admin=admin,
-                second_hand=second_hand,
-                replace=replace,
+            result = ops.photos.enrol(
+                name, read, pixels, method=method, admin=admin, second_hand=second_hand, replace=replace
             )
     elif method or replace:
         raise UserError("--method and --replace need image files")
@@ -141,20 +135,20 @@ def identify(
 
     Exit 0 for a match, 1 for none or a retry. It never opens the door.
     """
-    from palmlock.fronts.cli.photos.samples import captures_given, read_hand
+    from palmlock.fronts.cli.photos.captures import captures_given, read_photos
 
     captures = captures_given([photo] if photo else [], ir, visible)
     if len(captures) != 1:
         raise UserError("identify takes one frame: give a photo, --ir FILE, --visible FILE or one of each")
-    try:
-        sample = read_hand(captures[0], method, written_settings(config))
-        with operations(config) as ops:
-            result = ops.hands.identify(sample, method=method)
-    except handid.Retry as retry:
-        advice = {"outcome": "retry", "person": None, "reason": retry.reason, "advice": str(retry)}
-        report(as_json, advice, f"Retry: {retry}.")
-        sys.exit(1)
-    report(as_json, result, _verdict(result))
+    (read,), pixels = read_photos(captures)
+    with operations(config) as ops:
+        result = ops.photos.identify(read, pixels, method=method)
+    if result.outcome == "retry":
+        advice = handid.Reason(str(result.reason)).advice
+        retry = {"outcome": "retry", "person": None, "reason": result.reason, "advice": advice}
+        report(as_json, retry, f"Retry: {advice}.")
+    else:
+        report(as_json, result, _verdict(result))
     if result.outcome != "match":
         sys.exit(1)
 

@@ -1,7 +1,9 @@
 """The operations of a running door, reached through its socket."""
 
+import io
+import os
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +36,12 @@ class SocketPerformer:
         self.warnings: list[str] = []
 
     def perform(self, operation: Operation[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        line, descriptors = encode_request(operation, operation.signature.bind(*args, **kwargs).arguments)
+        with ExitStack() as files:
+            given = operation.signature.bind(*args, **kwargs).arguments
+            arguments = {name: _passable(value, files) for name, value in given.items()}
+            return self._ask(operation, *encode_request(operation, arguments))
+
+    def _ask(self, operation: Operation[..., Any], line: bytes, descriptors: list[int]) -> Any:
         connection = _connect(self._folder)
         if connection is None:
             raise DoorStopped("the door has stopped")
@@ -52,6 +59,15 @@ class SocketPerformer:
                 raise DoorStopped("the door stopped before it answered: see `palmlock log`") from None
         self.warnings += reply.warnings
         return result_of(operation, reply)
+
+
+def _passable(value: object, files: ExitStack) -> object:
+    """Bytes in memory travel as a file that is on no disk, and is open for reading alone."""
+    if not isinstance(value, io.BytesIO):
+        return value
+    with os.fdopen(os.memfd_create("palmlock"), "wb") as file:
+        file.write(value.getbuffer())
+        return files.enter_context(Path(f"/proc/self/fd/{file.fileno()}").open("rb"))
 
 
 def _connect(folder: Path) -> socket.socket | None:

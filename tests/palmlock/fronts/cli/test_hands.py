@@ -1,5 +1,8 @@
+import io
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,7 +16,10 @@ from PIL import Image
 import handid
 from handid.synthetic import Hand, Pose, render
 from palmlock import images  # noqa: F401, since it teaches Pillow to write HEIC
+from palmlock.errors import UserError
+from palmlock.fronts.control.client import running_door
 from palmlock.fronts.serving import open_fronts
+from palmlock.operations.groups.photos import Photo
 from palmlock.simulation.door import Simulation
 
 
@@ -169,6 +175,26 @@ def test_commands_at_the_real_daemon(running, palmlock):
     by_command, by_hand = palmlock("log", "--event", "unlocked", "--json").json
     assert by_command["actor"].startswith(f"uid {os.geteuid()}") and by_hand["person"] == "B"
     assert [bool(person["last_seen"]) for person in palmlock("users", "list", "--json").json] == [False, True]
+
+
+def test_a_running_door_reads_the_photos_so_the_command_needs_no_kernels(running, palmlock, photo, blank):
+    run = palmlock("enroll", "A", *photo(1, 1), "--ir", blank, "--visible", blank, *photo(1, 2), "--json")
+    assert (run.json["samples"], run.err.count("skipped")) == (2, 1)
+    assert palmlock("enroll", "B", *photo(2, 1), *photo(3, 1)).refused("give photos of one hand")
+    assert palmlock("identify", "--ir", blank, "--json").json["reason"] == "no_hand"
+    assert palmlock("identify", *photo(2, 3)).code == 1
+    program = "import sys; sys.modules['numba'] = None; from palmlock.fronts.cli.main import main; main()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program, "identify", *photo(1, 3)]) == b"Match: A.\n"
+    )
+    assert running.relay_history == []
+
+
+def test_the_door_refuses_pixels_that_do_not_fit_their_shape(running):
+    photos = running_door(running.location.folder).photos
+    for shape, cause in (((480, 640, 1), "cut short"), ((4, 4, 2), "malformed"), ((9000, 1, 1), "malformed")):
+        with pytest.raises(UserError, match=cause):
+            photos.identify(Photo("a.png", {"ir": shape}), io.BytesIO(bytes(9000)))
 
 
 def test_the_result_names_the_hand_that_was_enrolled_whatever_the_clock_says(running, palmlock, monkeypatch):

@@ -1,15 +1,13 @@
-"""Samples from photographs, for `enroll` and `identify`."""
+"""The captures that `enroll` and `identify` are given: their files, and their pixels."""
 
-from __future__ import annotations
-
+import io
 from collections.abc import Sequence
-from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import BinaryIO
 
-import handid
-from handid.enrolment import same_hand_groups
+import numpy as np
+
 from handid.sample import BANDS
 from palmlock.access.model import MAX_SAMPLES
 from palmlock.errors import UserError
@@ -17,23 +15,10 @@ from palmlock.fronts.cli.common import warn
 from palmlock.fronts.cli.photos.files import band_named, images_under, paired
 from palmlock.images import read_image
 from palmlock.models import ensure_models
-
-if TYPE_CHECKING:
-    from palmlock.settings.model import Settings
+from palmlock.operations.groups.photos import Photo
+from palmlock.text import printable
 
 Files = dict[str, Path]  # one capture, by band
-FEWEST_AFTER_SKIPPING = 2  # so that each remaining photo is vouched for by another
-
-_ensure_models_once = cache(ensure_models)
-
-
-def read_hand(files: Files, method: str | None, settings: Settings | None) -> handid.Sample:
-    """Raises Retry if the photograph shows no usable hand."""
-    frames = [read_image(files[band]) if band in files else None for band in BANDS]
-    _ensure_models_once(warn)
-    offset = handid.CameraOffset(*settings.cameras.offset) if settings and settings.cameras.offset else None
-    method = method or (settings.recognition.method if settings else "default")
-    return handid.extract(*frames, method=method, offset=offset)
 
 
 def captures_given(photos: Sequence[Path], ir: Sequence[Path], visible: Sequence[Path]) -> list[Files]:
@@ -55,43 +40,22 @@ def captures_given(photos: Sequence[Path], ir: Sequence[Path], visible: Sequence
     return captures
 
 
-def enrolment_samples(
-    captures: Sequence[Files], method: str | None, settings: Settings | None
-) -> list[handid.Sample]:
-    """One hand's samples. It warns of each photo that it skips."""
-    reads_palms = method in (None, *handid.DOOR_METHODS)
-    samples, names, complaints = [], [], []
+def read_photos(captures: Sequence[Files]) -> tuple[list[Photo], BinaryIO]:
+    """The captures as the operations take them."""
+    photos, pixels = [], io.BytesIO()
     for files in captures:
-        name = " with ".join(map(str, files.values()))
+        name = printable(" with ".join(map(str, files.values())))
         try:
-            sample = read_hand(files, method, settings)
-            if reads_palms:
-                handid.check_enrolment([sample])
-        except handid.Unfit as spoof:
-            raise UserError(f"{name}: {spoof}; nothing was enrolled") from None
-        except (handid.Retry, UserError) as problem:
-            complaints.append(f"{name}: {problem}" if isinstance(problem, handid.Retry) else str(problem))
+            frames = {band: np.atleast_3d(read_image(files[band])) for band in BANDS if band in files}
+        except UserError as problem:
+            photos.append(Photo(name, {}, printable(str(problem))))
         else:
-            samples.append(sample)
-            names.append(name)
-    if complaints and len(samples) < FEWEST_AFTER_SKIPPING:
-        raise UserError(f"{'; '.join(complaints)}; too few usable photos remain, and nothing was enrolled")
-    if reads_palms and len({sample.bands for sample in samples}) == 1:
-        _check_one_hand(samples, names)
-    for complaint in complaints:
-        warn(f"skipped {complaint}")
-    return samples
-
-
-def _check_one_hand(samples: list[handid.Sample], names: list[str]) -> None:
-    """The odd ones out are never skipped: nothing says that the others are the right person's."""
-    most, *others = sorted(same_hand_groups(samples), key=len, reverse=True)
-    if others:
-        odd = ", ".join(names[at] for group in others for at in group)
-        raise UserError(
-            f"{names[most[0]]} does not look like the same hand as {odd}: "
-            "give photos of one hand only; nothing was enrolled"
-        )
+            photos.append(Photo(name, {band: frame.shape for band, frame in frames.items()}))
+            pixels.writelines(frame.tobytes() for frame in frames.values())
+    if any(photo.shapes for photo in photos):
+        ensure_models(warn)
+    pixels.seek(0)
+    return photos, pixels
 
 
 def _of_band(band: str, paths: Sequence[Path]) -> list[Path]:
