@@ -17,6 +17,7 @@ from palmlock.errors import UserError
 
 T = TypeVar("T")
 
+_OVERSLEEP = 0.0005  # seconds; a sleep ends some 0.1 ms late, so an exact wait spins for its last part
 _TIME_ERROR = 5  # what adjtimex(2) returns while the kernel's clock is not synchronised
 _TIMEX_BYTES = 256  # room for a struct timex; all zero, it only reads
 _TIMESYNCD_STAMP = Path("/run/systemd/timesync/synchronized")
@@ -57,6 +58,9 @@ class Clock(Protocol):
         """Set the wall time, which is trusted from then on."""
 
     def sleep(self, seconds: float) -> None: ...
+
+    def await_moment(self, moment: float) -> None:
+        """Wait until now() gives this, to within microseconds."""
 
     def spawn(self, name: str, target: Callable[[], object]) -> Worker:
         """Start a thread that does not keep the process alive."""
@@ -131,6 +135,12 @@ class SystemClock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(max(seconds, 0.0))
+
+    def await_moment(self, moment: float) -> None:
+        if (spare := moment - time.monotonic() - _OVERSLEEP) > 0:
+            time.sleep(spare)
+        while time.monotonic() < moment:
+            pass
 
     def spawn(self, name: str, target: Callable[[], object]) -> Worker:
         thread = threading.Thread(target=target, name=name, daemon=True)

@@ -2,7 +2,7 @@
 
 The mock sensor and lights keep their own timing, and the virtual clock charges four times the CPU time
 that recognition takes here: an estimate of a Pi 5. Hands arrive at random moments, so the mean holds the
-mean wait for the next infrared pulse. Exits 1 if the first case misses its target.
+mean wait for the next infrared pulse. Exits 1 if a case misses its target.
 """
 
 import argparse
@@ -28,7 +28,6 @@ from palmlock.simulation.mocks.host import SimulatedHost
 from support.simulated import RESIDENT, enrol, enrol_crowd
 
 CONFIG = Path(__file__).parents[2] / "config"
-TARGET_MS = 110
 PI_5, PI_4 = 4, 10
 CROSSING = 0.0002  # to the camera process or back, on a Pi 5: an estimate
 
@@ -40,13 +39,14 @@ class Case(NamedTuple):
     distance: float | None = None  # in mm, if it is not the usual one
     daylight: float = 0.0
     approach: float = 0.0  # seconds that the hand takes to come from 45 cm; with 0 it appears in place
+    target: float = np.inf  # ms
 
 
 CASES = [
-    Case("Pi 5, filtered"),
-    Case("the same, hand so near that the exposure is corrected", distance=150),
+    Case("Pi 5, filtered", target=110),
+    Case("the same, hand so near that the exposure is corrected", distance=150, target=180),
     Case("that hand, coming to rest there in half a second", distance=150, approach=0.5),
-    Case("in daylight half as bright as the LEDs", daylight=0.5),
+    Case("in daylight half as bright as the LEDs", daylight=0.5, target=150),
     Case("Pi 5, unfiltered", "pi5-unfiltered.toml"),
     Case("Pi 5, one camera", "one-camera.toml"),
     Case("Pi 4 with a USB camera, at 10 times the compute", "pi4-usb.toml", PI_4),
@@ -85,7 +85,7 @@ def main():
     parser.add_argument("--cases", type=int, help="only the first so many")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    means = []
+    missed = False
     with tempfile.TemporaryDirectory() as scratch:
         crowd = Path(scratch, "crowd")
         enrol_crowd(crowd, options.hands - 1)
@@ -93,12 +93,12 @@ def main():
         for number, case in enumerate(CASES[: options.cases]):
             found = delays(shutil.copytree(crowd, Path(scratch, str(number))), case, options.presentations)
             mean, p95 = (found.mean(), np.percentile(found, 95)) if found.size else (np.inf, np.inf)
-            means.append(mean)
+            missed |= mean > case.target
             print(
                 f"| {case.name} | {mean:.0f} | {p95:.0f} | {found.size} of {options.presentations} |",
                 flush=True,
             )
-    return int(means[0] > TARGET_MS)
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,12 @@ class Frame:
     readout: float  # when the first row's exposure ended, in the clock's seconds
     dose: float  # exposure times gain, as a multiple of the preset
     tone: ToneCurve
+    led_share: float = 1.0  # of each row's exposure, for which the LEDs of a lit frame were on
+
+    @property
+    def led_dose(self) -> float:
+        """The dose that would give their light this level if they were not dimmed."""
+        return self.dose * self.led_share
 
     @cached_property
     def samples(self) -> np.ndarray:

@@ -3,12 +3,14 @@
 import math
 import threading
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
 
 from palmlock.clock import Clock
 
 _BURST_SECONDS = 0.5  # on-time that may be spent at once, ahead of the duty limit
+_LEAD = 0.0001  # seconds, so that the first edge is waited for like the others
+_UNEVENNESS = 0.04  # of a blink's length: by how much its edges may differ in lateness
 
 
 class Output:
@@ -68,11 +70,33 @@ class Light(Output):
 
     def flash(self) -> float:
         """Switch on as soon as the duty limit allows, and return that moment."""
+        self._rest()
+        self.on(at_most=self._max_on)
+        return self._clock.now()
+
+    def blink(self, cycle: float, share: float, until: float) -> tuple[float, float, bool]:
+        """Shine for `share` of each `cycle`, up to the moment `until`, and end off.
+
+        Returns from when and until when that pattern held, and whether every edge came on time.
+        """
+        self._rest()
+        began = self._clock.now() + _LEAD
+        cycles = math.ceil((until - began) / cycle)
+        lateness = []
+        try:
+            for number, on in product(range(cycles), (True, False)):
+                self._clock.await_moment(edge := began + (number + share * (not on)) * cycle)
+                self.on(at_most=self._max_on) if on else self.off()
+                lateness.append(self._clock.now() - edge)
+        finally:
+            self.off()
+        spread = max(lateness, default=math.inf) - min(lateness, default=0.0)
+        return began, began + cycles * cycle, spread <= _UNEVENNESS * share * cycle
+
+    def _rest(self) -> None:
         self.off()
         if (rest := self.rested_at() - self._clock.now()) > 0:
             self._clock.sleep(rest)
-        self.on(at_most=self._max_on)
-        return self._clock.now()
 
     def _switch(self, on: bool) -> None:
         if on != self.is_on:

@@ -1,12 +1,15 @@
 """Sun, failing LEDs and odd rigs, in front of the real daemon."""
 
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
-from handid.synthetic import Spoof
+from handid import Reason, Retry
+from handid.synthetic import Distraction, Spoof
 from palmlock.simulation.door import POSES
 from support.door import told
+from support.props import prop
 from support.simulated import RESIDENT, door_with_resident, pulses
 
 
@@ -43,6 +46,33 @@ def test_a_palm_that_was_read_does_not_excuse_a_stronger_sun(door):
     door.bench.scene.daylight = 60
     door.advance(3)
     assert faults(door) == ["ir_camera_dazzled"]
+
+
+@pytest.mark.parametrize("delay", [0, 0.02, 0.04, 0.06])
+def test_in_daylight_the_white_flash_does_not_wait_for_the_unlit_frame(door, delay):
+    door.bench.scene.daylight = 0.5
+    door.advance(1 + delay)
+    assert opens(door)
+    ((flash, _),) = pulses(door.bench.history("white_light"))
+    ended = max(at for at, on in door.bench.history("ir_light") if not on and at <= flash)
+    assert flash - ended < 1.1 * door.rig.optics.camera("ir").period
+
+
+def test_in_daylight_only_fingers_draw_a_white_flash_and_unreadable_ones_only_a_few(door):
+    door.bench.scene.daylight = 0.5
+    for thing in ("parcel", "bottle", "leaf"):
+        door.bench.scene.props = (prop(thing, at=(230, -40), sway=40),)
+        door.advance(0.7)
+    door.bench.scene.props = ()
+    door.bench.scene.show(Distraction("passer_by"), velocity=(200, 0))
+    door.advance(0.7)
+    assert not door.bench.history("white_light")
+    door.withdraw()
+    door.advance(1.5)
+    with mock.patch("handid.extract", side_effect=Retry(Reason.HOLD_STILL)):
+        door.show(RESIDENT)
+        door.advance(1)
+    assert 1 <= len(pulses(door.bench.history("white_light"))) <= 3
 
 
 def test_in_daylight_a_hand_is_seen_to_leave_whenever_it_does(door):

@@ -1,3 +1,5 @@
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -176,6 +178,34 @@ def test_exposure_is_ready_when_an_approaching_hand_comes_to_rest(bench, rig):
     bench.scene.approach(HAND, Pose(distance=140), seconds=0.5)
     watch_for(rig, bench, 0.45)
     assert rig.imager.photograph()
+
+
+@pytest.mark.parametrize("name", ["filtered", "unfiltered", "alternating"])
+@pytest.mark.parametrize("delay", [0, 0.007, 0.014])
+def test_dimmed_leds_give_an_even_picture_of_a_near_palm_before_the_exposure_changes(name, delay):
+    bench = bench_with(cameras=RIGS[name])
+    with bench.open() as rig:
+        watch_for(rig, bench, 1 + 300 * delay)
+        bench.scene.show(HAND, Pose(distance=140))
+        assert rig.imager.photograph() is None
+        early = rig.imager.photograph()
+        assert len(flashes(bench, "white_light")) > 5
+        watch_for(rig, bench, 0.5)
+        settled = photograph(rig)
+    for one, other in ((early.ir, settled.ir), (early.visible, settled.visible)):
+        rows = [image.reshape(len(image), -1)[200:400].mean(axis=1) for image in (one, other)]
+        assert 130 < one.max() < 254 and np.ptp(rows[0] / rows[1]) < 0.04
+    assert recognised(early)
+
+
+def test_a_frame_is_not_used_if_its_blinks_came_late(bench, rig, monkeypatch):
+    watch_for(rig, bench, 1)
+    delays, on_time = itertools.cycle([0, 0, 0, 0.0003]), bench.clock.await_moment
+    monkeypatch.setattr(bench.clock, "await_moment", lambda moment: on_time(moment + next(delays)))
+    bench.scene.show(HAND, Pose(distance=140))
+    assert rig.imager.photograph() is None
+    assert rig.imager.pulse().lit.led_share == 1
+    assert recognised(photograph(rig))
 
 
 def test_a_usb_cameras_focus_and_white_balance_are_fixed():

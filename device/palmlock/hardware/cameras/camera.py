@@ -10,7 +10,7 @@ import numpy as np
 
 from handid.sample import Band
 from palmlock.clock import Clock
-from palmlock.hardware.cameras.host import Description, Readout
+from palmlock.hardware.cameras.host import BUFFERS, Description, Readout
 from palmlock.hardware.cameras.process import HostFailure, HostLink
 from palmlock.hardware.faults import CameraFault, CameraFaultKind
 from palmlock.hardware.frames import Frame
@@ -24,6 +24,7 @@ _FIRST_FRAME_TIMEOUT = 3.0
 _SETTLE_TIMEOUT = 0.4
 _USB_SETTLE = 0.3
 _EXPOSURE_TOLERANCE = 0.08  # the sensor rounds to whole rows and gain steps
+_SOONEST_LANDING = BUFFERS + 1.5  # frames from a request to the exposure that has it; the queue comes first
 _REPEATS_IF_DARK = 3
 _SHORTEST_EXPOSURE_US = 100
 
@@ -46,7 +47,7 @@ class CameraStream:
         self._position = position
         self._clock = clock
         self._last: Frame | None = None
-        self._exposure = settings.exposure_us / 1e6
+        self.exposure = settings.exposure_us / 1e6  # seconds, in the last frame
         self._repeats = 0
         self.description: Description = self._opening("open", usb)
         self.period = self.description.period
@@ -76,7 +77,7 @@ class CameraStream:
             raise CameraFault(CameraFaultKind.FROZEN, self.band, f"no frame came for {timeout:g} s")
         dose = self.dose
         if readout.exposure_us and readout.gain:
-            self._exposure = readout.exposure_us / 1e6
+            self.exposure = readout.exposure_us / 1e6
             dose = self._dose_of(readout.exposure_us, readout.gain)
         frame = Frame(self._decoded(readout.pixels), readout.time, dose, self.tone)
         if self._last and not _close(frame.dose, self._last.dose):
@@ -91,7 +92,7 @@ class CameraStream:
         """When the first exposure after `not_before` will begin, going by the last frame's timing."""
         if self._last is None:
             return not_before
-        began = self._last.readout - self._exposure
+        began = self._last.readout - self.exposure
         return began + math.ceil((not_before - began) / self.period) * self.period
 
     def request_dose(self, dose: float) -> bool:
@@ -103,6 +104,11 @@ class CameraStream:
         self.dose, self._requested_at = dose, self._clock.now()
         self._call("set_controls", self._offered(controls))
         return True
+
+    def share_due(self, start: float) -> float:
+        """The requested dose over that of a frame exposed from `start`, if it cannot have landed by then."""
+        too_soon = start < self._requested_at + _SOONEST_LANDING * self.period
+        return self.dose / self._last.dose if self._last and too_soon and self.heeds_requests else 1.0
 
     def settle(self) -> None:
         """Wait, within bounds, until frames have the exposure that was requested."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from palmlock.hardware.cameras.webcam import NEAREST, Ioctl, WebcamControls
 
-_BUFFERS = 4  # each one more delays a change of exposure by a frame
+BUFFERS = 4  # each one more delays a change of exposure by a frame
 _USB_FRAME_PERIOD = 1 / 30
 # The limits of some others are libcamera objects, which cannot leave this process.
 _CONTROLS = (
@@ -74,7 +74,7 @@ class CameraHost:
             raw=None,
             sensor=self._modes[position],
             controls={} if usb else controls,
-            buffer_count=_BUFFERS,
+            buffer_count=BUFFERS,
             display=None,
         )
         device.configure(configuration)

@@ -44,20 +44,20 @@ class Pulse:
         """The light that the LEDs surely added, on the scale of Frame.light."""
         lit = self.lit
         above_noise = lit.thumbnail - lit.tone.to_levels(self.ambient * lit.dose) > NOISE
-        return np.where(above_noise, lit.light - self.ambient, 0)
+        return np.where(above_noise, lit.light - self.ambient, 0) / lit.led_share
 
     @cached_property
     def most(self) -> np.ndarray:
         """The most that they can have added, which is unbounded where the frame is clipped."""
         lit = self.lit
         added = lit.tone.to_light(lit.thumbnail + NOISE) / lit.dose - self.ambient
-        return np.where(lit.thumbnail >= CLIPPED - 2 * NOISE, np.inf, np.maximum(added, 0))
+        return np.where(lit.thumbnail >= CLIPPED - 2 * NOISE, np.inf, np.maximum(added, 0) / lit.led_share)
 
     @cached_property
     def regions(self) -> np.ndarray:
         """A number for each thing that is near and as large as a hand, and 0 elsewhere."""
         # No answer is more than this difference, which is all that an empty view needs to have worked out.
-        if np.count_nonzero(self.lit.light - self.before.light > NEAR) < SMALLEST_HAND:
+        if np.count_nonzero(self.lit.light - self.before.light > NEAR * self.lit.led_share) < SMALLEST_HAND:
             return np.zeros(THUMBNAIL[::-1], np.intp)
         near = self.answer > NEAR + min(quantile(self.answer, 0.1), _MOST_HAZE)
         _, labels, stats, _ = cv2.connectedComponentsWithStats(near.view(np.uint8), connectivity=4)
@@ -72,7 +72,7 @@ class Pulse:
     def glow(self) -> float | None:
         """The levels that the LEDs add to the dark parts of the scene; None if daylight hides it."""
         dark = self.before.thumbnail < _DARK
-        if np.count_nonzero(dark) < dark.size // 4 or not 0.9 < self.lit.dose / self.before.dose < 1.1:
+        if np.count_nonzero(dark) < dark.size // 4 or not 0.9 < self.lit.led_dose / self.before.dose < 1.1:
             return None
         return quantile((self.lit.thumbnail - self.before.thumbnail)[dark], 0.5)
 
@@ -94,20 +94,27 @@ class Pulse:
         change = np.abs(self.before.thumbnail - (self.after or self.before).thumbnail)
         return int(np.count_nonzero((change > CHANGED) & widened(self.near)))
 
+    def silhouette(self) -> np.ndarray:
+        """What differs from the unlit frame before: enough to see an outline in, but not a palm."""
+        lit, before = self.lit, self.before
+        unlit = before.tone.scaled(before.image, lit.dose / before.dose)
+        changed = cv2.threshold(cv2.absdiff(lit.image, unlit), 2 * NOISE, 255, cv2.THRESH_BINARY)[1]
+        return cv2.min(lit.image, changed)
+
     @cached_property
     def picture(self) -> np.ndarray:
         """The lit frame's image without the other light. Raises Retry if a hand moved too fast for that."""
         if not self.in_daylight:
             return self.lit.image
         remains = _subtract(self.lit, self.before, self.after or self.before)
-        return self.lit.tone.scaled(remains, self.picture_dose / self.lit.dose)
+        return self.lit.tone.scaled(remains, self.picture_dose / self.lit.led_dose)
 
     @cached_property
     def picture_dose(self) -> float:
         """The exposure that `picture` seems to have: what remains of a sunlit frame is brightened."""
         if not self.in_daylight or not self.near.any():
-            return self.lit.dose
-        return max(_BRIGHTEST / quantile(self.answer[self.near], 0.9), self.lit.dose)
+            return self.lit.led_dose
+        return max(_BRIGHTEST / quantile(self.answer[self.near], 0.9), self.lit.led_dose)
 
 
 def _subtract(lit: Frame, before: Frame, after: Frame) -> np.ndarray:

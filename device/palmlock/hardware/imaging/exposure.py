@@ -26,8 +26,15 @@ def on_palm(thumbnail: np.ndarray, hand: np.ndarray) -> float:
     return quantile(thumbnail[palm if palm.any() else hand], 0.8)
 
 
-def for_palm(frame: Frame, level: float) -> float:
-    return frame.dose if GOOD[0] <= level <= GOOD[1] else aim(frame, level)
+def is_usable(level: float) -> bool:
+    return USABLE[0] <= level <= USABLE[1]
+
+
+def for_palm(frame: Frame, level: float, requested: float) -> float:
+    """A frame that is too bright never raises what was `requested`, which a dimmed one may have lowered."""
+    if level > GOOD[1]:
+        return min(aim(frame, level), requested)
+    return frame.led_dose if level >= GOOD[0] else aim(frame, level)
 
 
 def for_waiting(unlit: Frame, resting: float) -> float:
@@ -44,8 +51,8 @@ def for_waiting(unlit: Frame, resting: float) -> float:
 def aim(frame: Frame, level: float) -> float:
     """The dose that would bring `level` to TARGET. A clipped level hides how far that is."""
     if level > CLIPPING:
-        return frame.dose * _STEP_WHEN_CLIPPED
-    return frame.dose * frame.tone.to_light(TARGET) / frame.tone.to_light(max(level, 1))
+        return frame.led_dose * _STEP_WHEN_CLIPPED
+    return frame.led_dose * frame.tone.to_light(TARGET) / frame.tone.to_light(max(level, 1))
 
 
 def in_visible_frame(hand: np.ndarray, offset: Sequence[float] | None) -> np.ndarray:

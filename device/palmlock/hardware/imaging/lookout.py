@@ -48,8 +48,9 @@ class InfraredLookout:
         self._imager.sight.record = record
 
     def watch(self, extract: Extract, *, attending: bool, vet: Vet = no_objection) -> Sighting | None:
+        free = not (self._starting or self._lingering or self._newcomer.was_withheld)
         try:
-            pulse = self._imager.pulse()
+            pulse = self._imager.pulse(self._palms.glimpses_a_hand if free else None)
         except CameraFault:
             self._starting = True
             raise

@@ -6,6 +6,7 @@ The lights are switched here, in the door's own process, so their limits hold wh
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from handid.sample import Band
 from palmlock.clock import Clock
@@ -20,6 +21,8 @@ from palmlock.settings.rig import CamerasSettings
 
 _LED_SETTLING = 0.0002
 _HEAD_START = 0.002  # for the scheduler; waking later than this only costs a frame
+_SHORTEST_BLINK = 0.0008  # seconds; a shorter one cannot be timed well enough
+_WORTH_DIMMING = 0.7
 _SWAP_TRIALS = 3  # flickering room light can pass for an answer once
 
 
@@ -74,13 +77,21 @@ class Optics:
         dark_since = max(light.changed_at for name, light in self.lights.items() if name != ignored)
         return self.camera(band).grab(dark_since + _LED_SETTLING)
 
-    def lit(self, band: Band, light: Band | None = None, not_before: float = 0.0) -> Frame:
-        """A frame under the band's own light, or under `light`. That is on for one frame's scan only."""
+    def lit(
+        self, band: Band, light: Band | None = None, not_before: float = 0.0, *, dimmed: bool = False
+    ) -> Frame:
+        """A frame under the band's own light, or under `light`. That is on for one frame's scan only.
+
+        While a lower exposure is on its way, a `dimmed` light stands in for it.
+        """
         camera, lamp = self.camera(band), self.lights[light or band]
         if not camera.usb:
             earliest = max(self._clock.now(), lamp.rested_at()) + 2 * _LED_SETTLING
             start = camera.next_exposure(max(earliest, not_before))
             self._clock.sleep(start - _HEAD_START - self._clock.now())
+            share = max(camera.share_due(start), _SHORTEST_BLINK / camera.exposure) if dimmed else 1.0
+            if share < _WORTH_DIMMING:
+                return self._dimmed(camera, lamp, start, share) or self.lit(band, light)
         try:
             frame = camera.grab(lamp.flash() + _LED_SETTLING)
             if not lamp.is_on:
@@ -95,6 +106,18 @@ class Optics:
             not self._sees_infrared("ir") and self._sees_infrared("visible") for _ in range(_SWAP_TRIALS)
         ):
             raise CameraFault(CameraFaultKind.SWAPPED, "ir", "only the other camera sees the infrared")
+
+    def _dimmed(self, camera: CameraStream, lamp: Light, start: float, share: float) -> Frame | None:
+        """The frame that begins at `start`; None if its rows may not all have had the same light.
+
+        A light that blinks exactly once in each exposure time gives every row of a rolling shutter the same
+        share, whenever that row begins. Any other rate leaves bands.
+        """
+        cycle = camera.exposure
+        began, ended, even = lamp.blink(cycle, share, until=start + cycle + camera.period + _HEAD_START)
+        frame = camera.grab(began)
+        covered = frame.readout + camera.period <= ended + _LED_SETTLING
+        return replace(frame, led_share=share) if even and covered and camera.exposure == cycle else None
 
     def _sees_infrared(self, band: Band) -> bool:
         unlit = self.unlit(band)

@@ -46,6 +46,13 @@ class PalmSearch:
             return bool(handid.read_outline(self._scenery.isolated([thing], pulse, cut_out=False)))
         return False
 
+    def glimpses_a_hand(self, pulse: Pulse) -> bool:
+        """Whether fingers that were not expected show in a pulse whose daylight cannot yet be removed."""
+        from handid.locate.locators.combined import shows_fingers  # the kernels load after the start
+
+        with self._clock.computing():
+            return self._scenery.is_surprised_by(pulse) and shows_fingers(pulse.silhouette())
+
     def examine(
         self, pulse: Pulse, things: Sequence[Thing], extract: Extract, vet: Vet = no_objection
     ) -> Sighting:

@@ -78,10 +78,7 @@ class Scenery:
         if self._empty and not pulse.near.any():
             return []
         self._note_changes(pulse, now)
-        # The neighbouring cells count too, so that scenery may tremble.
-        bounds = cv2.erode(self._least, _AROUND), cv2.dilate(self._most, _AROUND)
-        novel = pulse.near & ((bounds[1] == 0) | _differs(pulse, *bounds))
-        unexpected = novel & (pulse.answer > _TOLERANCE * cv2.dilate(self._restless, _AROUND))
+        novel, unexpected = self._news(pulse)
         trail = (self._near_at > max(now - STEADY_SECONDS, self._clear_at)) & ~pulse.near
         things = []
         for region in np.flatnonzero(np.bincount(pulse.regions[novel]) >= _SMALLEST_CHANGE):
@@ -94,6 +91,10 @@ class Scenery:
         self._clear_at = self._clear_at if things else now
         self._forget(pulse, now)
         return things
+
+    def is_surprised_by(self, pulse: Pulse) -> bool:
+        """Whether it shows something that is not expected. Unlike things(), this takes no note of it."""
+        return bool(np.count_nonzero(self._news(pulse)[1]) >= _SMALLEST_CHANGE)
 
     def keep(self, thing: Thing, pulse: Pulse) -> None:
         """Takes it for scenery, for as long as it stays."""
@@ -149,6 +150,13 @@ class Scenery:
             cv2.drawContours(keep, outlines, -1, 1, cv2.FILLED)
             picture = picture * (keep | as_pixels(~widened(self._most > 0, 2), picture))
         return picture
+
+    def _news(self, pulse: Pulse) -> tuple[np.ndarray, np.ndarray]:
+        """The near cells that are not scenery, and those of them that no restless thing explains."""
+        # The neighbouring cells count too, so that scenery may tremble.
+        bounds = cv2.erode(self._least, _AROUND), cv2.dilate(self._most, _AROUND)
+        novel = pulse.near & ((bounds[1] == 0) | _differs(pulse, *bounds))
+        return novel, novel & (pulse.answer > _TOLERANCE * cv2.dilate(self._restless, _AROUND))
 
     def _note_changes(self, pulse: Pulse, now: float) -> None:
         changed = _differs(pulse, *self._anchor) | (pulse.near & (now - self._near_at > GONE_SECONDS))

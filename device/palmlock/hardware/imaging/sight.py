@@ -107,7 +107,7 @@ class Sight:
         self._dazzled.note(
             pulse.lit.dose < 0.5 and bool(could_hide_a_palm(pulse)[MIDDLE].mean() >= 0.25), now
         )
-        if not near and not math.isclose(pulse.lit.dose, pulse.before.dose, rel_tol=0.1):
+        if not near and not math.isclose(pulse.lit.led_dose, pulse.before.dose, rel_tol=0.1):
             return not self._dark  # the exposure changed between its frames, which hides the glow
         glow = pulse.glow if pulse.lit.dose > 0.9 else None
         if near or glow is None or glow >= FAINTEST_GLOW / 2:

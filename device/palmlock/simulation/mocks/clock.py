@@ -73,6 +73,9 @@ class VirtualClock:
     def sleep(self, seconds: float) -> None:
         self._wait_for(lambda: False, seconds, on=None)
 
+    def await_moment(self, moment: float) -> None:
+        self.sleep(moment - self._now)
+
     def mailbox(self) -> VirtualMailbox[Any]:
         return VirtualMailbox(self)
 

@@ -100,12 +100,12 @@ class Sensor:
         per_lux = float(f"{sensitivity * shot.exposure * 1e6 * shot.gain:.4g}")
         noise = round(NOISE * math.sqrt(shot.gain), 2)
 
-        def lighting(on: bool) -> Lighting:
+        def lighting(on: float) -> Lighting:
             white = LUX[light] * per_lux
             board = None if self.node else self.board
             return Lighting(on * scene.leds[light] * white, scene.daylight * white, per_lux, board)
 
-        def under(on: bool) -> np.ndarray:
+        def under(on: float) -> np.ndarray:
             props = scene.props_at(shot.readout) if on or scene.daylight else ()
             return picture(
                 showing.content, showing.shift(shot.readout), props, view, lighting(on), scene.glow
@@ -117,7 +117,9 @@ class Sensor:
             variant = self._frames_read % _EMPTY_VARIANTS
             self._last = _empty_frame(view, lighting(bool(lit)), scene.glow, noise, variant)
             return self._last
-        image = under(lit) if isinstance(lit, bool) else _mixed(under(False), under(True), lit)
+        # A row that is lit for part of its exposure gathers that part of the light, before anything clips.
+        most = round(float(np.max(lit)), 3)
+        image = under(most) if np.ptp(lit * 1.0) < 1e-3 else _mixed(under(0), under(most), lit / np.max(lit))
         if self.upside_down:
             image = cv2.flip(image, -1)
         if shot.zoom != 1:

@@ -29,6 +29,11 @@ def installed_locator() -> Locator:
     return CombinedLocator(finder) if finder else ValleyLocator()
 
 
+def shows_fingers(frame: np.ndarray) -> bool:
+    """Whether a glance finds what may be a spread hand's valleys. It is quick, whatever the frame shows."""
+    return bool(ValleySearch(Pyramid(frame)).glance().candidates)
+
+
 def is_surely_a_hand(frame: np.ndarray, outline: Outline) -> bool:
     """A stricter test than a locator's: the fingers are long, and the model, if there is one, is certain.
 
