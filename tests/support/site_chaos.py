@@ -12,7 +12,6 @@ from palmlock.errors import UserError
 from palmlock.operations.sharing import SiteRecord, unsent
 from palmlock.simulation.postgres import LocalPostgres
 from palmlock.site.server.address import parse_address
-from palmlock.store.forgetting import all_entries
 from support.postgres import Cable
 from support.site_processes import DoorProcess, operations_at, stopped_door, until
 
@@ -206,7 +205,7 @@ class Chaos:
                     "SELECT uid FROM palmlock.log WHERE door = %s", [directory.local.door]
                 )
                 assert sorted(uid for (uid,) in logged) == sorted(
-                    entry.uid for _, entry in all_entries(store)
+                    entry.uid for _, entry in store.audit.read(limit=-1)
                 )
         assert copies[0] == copies[1] == copies[2]
         people = directory.of(Person)

@@ -15,6 +15,7 @@ from palmlock.text import name_key, printable
 
 MAX_TEXT = 300  # characters in a field, which with the number of entries bounds the log's size
 TRIMMED = "log_trimmed"
+FREE_TEXT = ("actor", "reason", "detail")
 
 
 def _new_uid() -> int:
@@ -95,12 +96,8 @@ class Audit:
     ) -> list[tuple[int, LogEntry]]:
         """Numbered entries, oldest first: the first `limit` after `after`, or else the newest `limit`."""
         where, values = _where(only, after, before)
-        rows = self._database.run(
-            f"SELECT id, {', '.join(_FIELDS)} FROM log WHERE {where}"
-            f" ORDER BY id {'DESC' if after is None else 'ASC'} LIMIT ?",
-            (*values, limit),
-        )
-        numbered = [(row[0], entry) for row in rows if (entry := entry_from(row[1:]))]
+        order = "DESC" if after is None else "ASC"
+        numbered = self._numbered(f"{where} ORDER BY id {order} LIMIT ?", (*values, limit))
         return numbered[::-1] if after is None else numbered
 
     def count(self, only: LogFilter, *, after: int | None = None) -> tuple[int, int]:
@@ -125,8 +122,24 @@ class Audit:
         """For each of these people, their newest entry of these kinds."""
         where, values = _where(LogFilter(events, people), None, None)
         newest = f"SELECT max(id) FROM log WHERE {where} GROUP BY person_id"
-        rows = self._database.run(f"SELECT id, {', '.join(_FIELDS)} FROM log WHERE id IN ({newest})", values)
-        return [(row[0], entry) for row in rows if (entry := entry_from(row[1:]))]
+        return self._numbered(f"id IN ({newest})", values)
+
+    def names_of_others(self, ids: Collection[str]) -> set[str]:
+        """Every name that stands under another id than these, or under none."""
+        query = f"SELECT DISTINCT person FROM log WHERE NOT coalesce(person_id, '') {_IN_LIST}"
+        return {
+            name for (name,) in self._database.run(query, [json.dumps(list(ids))]) if isinstance(name, str)
+        }
+
+    def free_texts(self) -> set[str]:
+        rows = self._database.run(f"SELECT DISTINCT {', '.join(FREE_TEXT)} FROM log")
+        return {text for row in rows for text in row if isinstance(text, str)}
+
+    def having(self, ids: Collection[str], texts: Collection[str]) -> list[tuple[int, LogEntry]]:
+        """The entries of these people, and those whose name or free text is one of `texts`."""
+        where = " OR ".join(f"{field} {_IN_LIST}" for field in ("person_id", "person", *FREE_TEXT))
+        lists = [json.dumps(list(ids)), *[json.dumps(list(texts))] * (1 + len(FREE_TEXT))]
+        return self._numbered(f"{where} ORDER BY id", lists)
 
     def ids_named(self, name: str) -> set[str]:
         """Everyone who has had this name."""
@@ -136,6 +149,10 @@ class Audit:
     def salvage(self, source: Database) -> None:
         rows = salvage.rows(source, "log", len(_FIELDS) + 2)
         self.put((row[0], entry) for row in rows if (entry := entry_from(row[2:-1])))
+
+    def _numbered(self, where: str, values: Sequence[object]) -> list[tuple[int, LogEntry]]:
+        rows = self._database.run(f"SELECT id, {', '.join(_FIELDS)} FROM log WHERE {where}", values)
+        return [(row[0], entry) for row in rows if (entry := entry_from(row[1:]))]
 
 
 def entry_from(fields: Sequence[Any]) -> LogEntry | None:

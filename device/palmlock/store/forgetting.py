@@ -1,20 +1,18 @@
 """Taking people's names out of the log. Their entries stay, under an id that leads to nobody."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import chain
 
 from msgspec.structs import replace
 
 from palmlock.access.directory import Directory
 from palmlock.access.model import Removal
-from palmlock.store.audit import MAX_TEXT, LogEntry, LogFilter
+from palmlock.store.audit import FREE_TEXT, MAX_TEXT, LogEntry, LogFilter
 from palmlock.store.store import Store
 from palmlock.text import name_key
 
 FORGOTTEN = "(forgotten)"
-_PAGE = 5000
-_FREE_TEXT = ("actor", "reason", "detail")
 # Scripts that are written without spaces have no ends of words to look for.
 _SPACED_LETTER = r"[^\W\u0e00-\u0eff\u3000-\u9fff]"
 
@@ -50,11 +48,14 @@ class Scrubber:
     def is_about(self, entry: LogEntry) -> bool:
         return entry.person_id in self._ids if entry.person_id else name_key(entry.person or "") in self._keys
 
+    def names_them(self, text: str) -> bool:
+        return name_key(text) in self._keys or self._text(text) != text
+
     def entry(self, entry: LogEntry) -> LogEntry:
         changes = {}
         if self.is_about(entry) and entry.person not in (None, FORGOTTEN):
             changes["person"] = FORGOTTEN
-        for field in _FREE_TEXT:
+        for field in FREE_TEXT:
             if (text := getattr(entry, field)) and (scrubbed := self._text(text)) != text:
                 changes[field] = scrubbed
         return replace(entry, **changes) if changes else entry
@@ -81,20 +82,32 @@ def scrub(
 ) -> int:
     """Scrubs the whole log, and returns how many entries it changed. `clues` may show more of their names."""
     with store.database.transaction():
-        others = (person.name for person in directory.people.values())
-        scrubber = Scrubber(ids, chain(clues, (entry for _, entry in all_entries(store))), names, others)
-        changed = [
-            (number, new) for number, old in all_entries(store) if (new := scrubber.entry(old)) is not old
-        ]
+        scrubber, entries = search_log(store, directory, ids, names, clues)
+        changed = [(number, new) for number, old in entries if (new := scrubber.entry(old)) is not old]
         store.audit.put(changed)
     return len(changed)
 
 
-def all_entries(store: Store) -> Iterator[tuple[int, LogEntry]]:
-    after = -1
-    while page := store.audit.read(limit=_PAGE, after=after):
-        yield from page
-        after = page[-1][0]
+def search_log(
+    store: Store,
+    directory: Directory,
+    ids: Collection[str],
+    names: Iterable[str] = (),
+    clues: Iterable[LogEntry] = (),
+) -> tuple[Scrubber, list[tuple[int, LogEntry]]]:
+    """Their scrubber, and the entries that are about them or name them. Each distinct text is read once."""
+    audit = store.audit
+    with store.database.transaction():
+        own, logged = (
+            (entry for _, entry in audit.read(LogFilter(people=ids), limit=-1)),
+            audit.names_of_others(ids),
+        )
+        others = chain(logged, (person.name for person in directory.people.values()))
+        scrubber = Scrubber(ids, chain(clues, own), names, others)
+        likely = audit.having(ids, list(filter(scrubber.names_them, logged | audit.free_texts())))
+    return scrubber, [
+        (n, each) for n, each in likely if scrubber.is_about(each) or scrubber.entry(each) is not each
+    ]
 
 
 def is_still_named(store: Store, ids: Collection[str]) -> bool:

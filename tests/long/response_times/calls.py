@@ -83,7 +83,7 @@ ALONE = parse("""
 AT_A_SITE = parse("""
     site.door_names
     site.status
-    site.sync
+    site.sync # bulk: it compares every record with the server
     site.log
     site.unlock door=Front
 """)

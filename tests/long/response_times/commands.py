@@ -52,7 +52,7 @@ ALONE = parse("""
     second-factor
     users remove "Newcomer {new}" --yes
     users remove "{c}" --yes
-    users forget "Visitor {new}" --yes # bulk: it searches every entry of the log for their name
+    users forget "Visitor {new}" --yes
     schedules set {new} mon-fri 8:00-18:00
     schedules list
     groups add {new} --schedule {new}
@@ -112,10 +112,10 @@ WHILE_RUNNING = parse("""
 """)
 AT_A_SITE = parse("""
     site status
-    site sync
+    site sync # bulk: it compares every record with the server
     site invite {new} {new}.invitation
     site remove {new} --yes
-    site clear
+    site clear # bulk: it begins with a sync
     log --site
     users suspend "{a}" --json
     users resume "{a}" --json

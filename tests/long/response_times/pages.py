@@ -72,7 +72,7 @@ ALONE = parse("""
     POST /person/remove?id={c.id}
     POST /newcomers name="Newcomer {new}" starts= expires=
     POST /visitors name="Visitor {new}" starts= expires={day}
-    POST /privacy/forget person="Visitor {new}" # bulk: it searches every entry of the log for their name
+    POST /privacy/forget person="Visitor {new}"
     POST /staff/change whom="Team 7" expires={day}
     POST /enrol/clear-queue
     POST /enrol/queue names="Queued {new}"
@@ -126,7 +126,7 @@ AT_A_SITE = parse("""
     POST /site/lockdown/end
     POST /site/invite door={new}
     POST /site/remove door={new}
-    POST /site/clear
+    POST /site/clear # bulk: it begins with a sync
 """)
 
 

@@ -83,7 +83,7 @@ class PrivacyOperations(OperationGroup):
     @operation(Role.OWNER, NotFound, lengthy=True)
     def export(self, person: str) -> PersonalData:
         """Everything that this door holds on a person, even a removed one, except what gives a PIN away."""
-        from palmlock.store.forgetting import Scrubber, all_entries
+        from palmlock.store.forgetting import search_log
 
         store, directory, time = self.call.store, self.call.directory, self.call.time
         name, found, ids = self._meant(person)
@@ -91,16 +91,14 @@ class PrivacyOperations(OperationGroup):
             ids = identities(self.call, found.id)[0]
         held = [found, *directory.credentials_of(found.id)] if found else []
         hands = [hand.id for hand in directory.hands_of(found.id)] if found else []
-        others = (each.name for each in directory.people.values())
-        scrubber = Scrubber(ids, (entry for _, entry in all_entries(store)), [name], others)
+        scrubber, entries = search_log(store, directory, ids, [name])
         log = [
             log_line(
                 time,
                 number,
                 entry if scrubber.is_about(entry) else replace(entry, person=None, person_id=None),
             )
-            for number, entry in all_entries(store)
-            if scrubber.is_about(entry) or scrubber.entry(entry) is not entry
+            for number, entry in entries
         ]
         data = PersonalData(
             person_detail(self.call.context, found) if found else None,
