@@ -14,17 +14,18 @@ from palmlock.errors import UserError
 from palmlock.text import name_key, some
 
 MAX_UNPACKED = 100 * 2**20
-MAX_COLUMNS = 256
 MAX_CELLS = 1_000_000
+# openpyxl makes an object of each XML element before any row can be counted, and styles cost it the most.
+MAX_ELEMENTS, MAX_STYLE_ELEMENTS = 3_200_000, 300_000
 _EMPTY_ROWS = 2000  # A sheet may be formatted down to its millionth row, so this many in a row end it.
 
 
-def read_sheets(data: bytes, only: str | None, max_rows: int) -> dict[str, dict[int, list[str]]]:
+def read_sheets(
+    data: bytes, only: str | None, max_rows: int, max_columns: int
+) -> dict[str, dict[int, list[str]]]:
     """The visible sheets, or the `only` one. A formula gives the value that it had when it was saved."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
-                raise UserError(f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB")
+        _check_size(data)
         with (
             warnings.catch_warnings(action="ignore"),  # of styles and extensions that it passes over
             closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
@@ -36,18 +37,31 @@ def read_sheets(data: bytes, only: str | None, max_rows: int) -> dict[str, dict[
             ]
             if not sheets:
                 raise UserError(f'there is no sheet "{only}"; there is {some(book.sheetnames)}')
-            return {sheet.title: _rows(sheet, max_rows) for sheet in sheets}
+            return {sheet.title: _rows(sheet, max_rows, max_columns) for sheet in sheets}
     except UserError:
         raise
     except Exception:  # openpyxl has no error of its own: each part of a bad file raises another kind.
         raise UserError("the file is damaged, or is not an XLSX workbook: save it as XLSX or CSV") from None
 
 
-def _rows(sheet: Any, max_rows: int) -> dict[int, list[str]]:
+def _check_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
+            raise UserError(f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB")
+        counts = {name: _elements(archive.read(name)) for name in set(archive.namelist())}
+    if sum(counts.values()) > MAX_ELEMENTS or counts.get("xl/styles.xml", 0) > MAX_STYLE_ELEMENTS:
+        raise UserError("the workbook has too many cells or styles: save the list's sheet as CSV")
+
+
+def _elements(xml: bytes) -> int:
+    return xml.count(b"<") - xml.count(b"</")
+
+
+def _rows(sheet: Any, max_rows: int, max_columns: int) -> dict[int, list[str]]:
     sheet.reset_dimensions()  # Some exporters state a size of one cell.
     rows, last, count = {}, 0, 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        if any(texts := [_text(cell) for cell in cells[:MAX_COLUMNS]]):
+        if any(texts := [_text(cell) for cell in cells[:max_columns]]):
             rows[number], last, count = texts, number, count + len(texts)
         elif number - last > _EMPTY_ROWS:
             break

@@ -13,9 +13,12 @@ from palmlock.settings.keys import SettingsKey, dotted_keys, keys_of
 from palmlock.settings.model import Settings
 from palmlock.settings.places import settings_file
 from palmlock.settings.section import Section
+from palmlock.text import some
 
 S = TypeVar("S", bound=Section)
 MAX_BYTES = 256 * 1024
+MAX_LINE = 10_000  # bytes; tomllib's time grows with the square of a dotted key's length
+MAX_MISTAKES = 20
 
 
 def load_settings(path: Path | None = None) -> Settings:
@@ -27,11 +30,11 @@ def load_settings(path: Path | None = None) -> Settings:
 
 
 def parse_settings(tables: Mapping[str, Any], source: str = "settings") -> Settings:
-    """One error names every mistake."""
+    """One error names the mistakes together."""
     mistakes: list[str] = []
     settings = _table(Settings, tables, "", mistakes)
     if mistakes:
-        raise UserError(f"{source}: " + "; ".join(mistakes))
+        raise UserError(f"{source}: " + some(mistakes, MAX_MISTAKES, separator="; "))
     return settings
 
 
@@ -41,13 +44,15 @@ def _read(path: Path) -> dict[str, Any]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise UserError(f"{path}: a settings file may hold at most {MAX_BYTES // 1024} kB")
+        if any(len(line) > MAX_LINE for line in content.splitlines()):
+            raise UserError(f"{path}: a line may hold at most {MAX_LINE // 1000} kB")
         return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
         raise UserError(f"cannot read the settings file {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
+        raise UserError(f"{path} is not valid TOML: {error!s:.300}") from None
 
 
 def _table(section: type[S], typed: Mapping[str, Any], place: str, mistakes: list[str]) -> S:
@@ -55,7 +60,10 @@ def _table(section: type[S], typed: Mapping[str, Any], place: str, mistakes: lis
     for name, value in typed.items():
         key, dotted = keys.get(name), f"{place}.{name}" if place else name
         if key is None:
-            mistakes.append(f"unknown key {dotted}{_suggestion(dotted)}")
+            shown = dotted[:100]
+            mistakes.append(
+                f"unknown key {shown}{_suggestion(shown) if len(mistakes) < MAX_MISTAKES else ''}"
+            )
         elif isinstance(key, SettingsKey):
             values[name] = _value(key, value, dotted, mistakes)
         elif isinstance(value, Mapping):

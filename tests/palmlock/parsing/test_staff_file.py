@@ -86,6 +86,8 @@ def test_a_workbook_with_a_title_real_dates_and_formatted_numbers():
         (b"PK\x03\x04 and no more", "not an XLSX workbook"),
         (b"\xd0\xcf\x11\xe0", r"\.xls"),
         ("Name,Team\n" + "A,B\n" * 21_000, "more than 20,000 rows"),
+        ("Name\nA" + "\n" * (2**20 + 1), "more than 1,048,576 lines"),
+        ("Name,Team\n" + "A," * 60_000, "line 2 has more than 100,000 characters"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -94,11 +96,19 @@ def test_a_doubtful_list_is_refused_by_its_row(text, cause):
         read(text)
 
 
-def test_a_workbook_that_unpacks_to_too_much_is_not_opened():
+@pytest.mark.parametrize(
+    ("part", "piece", "count", "cause"),
+    [
+        ("xl/sharedStrings.xml", b"x", 101 * 2**20, "unpacks to more"),
+        ("xl/worksheets/sheet1.xml", b"<c/>", 3_200_001, "too many cells or styles"),
+        ("xl/styles.xml", b"<xf/>", 300_001, "too many cells or styles"),
+    ],
+)
+def test_a_workbook_that_unpacks_to_too_much_is_not_opened(part, piece, count, cause):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(101 * 2**20))
-    with pytest.raises(UserError, match="unpacks to more"):
+        archive.writestr(part, piece * count)
+    with pytest.raises(UserError, match=cause):
         read(file.getvalue())
 
 

@@ -76,6 +76,8 @@ def test_the_installed_settings_belong_only_to_the_installed_data(monkeypatch, t
         ("a = " + "[" * 5000, "not valid TOML"),
         ("[door]".encode("utf-16"), "UTF-8"),
         ("#" * (MAX_BYTES + 1), "at most"),
+        ("a." * 6000 + "a = 1", "a line may hold at most"),
+        ("".join(f"key{number} = 1\n" for number in range(120)), "unknown key key19[^;]* and 100 more$"),
     ],
     ids=lambda value: repr(value)[:30],
 )
