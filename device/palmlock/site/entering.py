@@ -28,6 +28,7 @@ from palmlock.store.records import MEMBERSHIP, Records
 from palmlock.text import clean_name, counted, some
 
 _IN_A_SITE = "this door is already in a site: run `palmlock site leave` first"
+_LAPSED = "make another invitation, as this one may have been replaced, or its maker may have left the site"
 
 
 def create(call: Call, address: ServerAddress, name: str) -> None:
@@ -51,7 +52,7 @@ def join(call: Call, invitation: Invitation, confirmed: bool) -> Joined:
     present, key = Membership.of(store), SiteKey(membership.secret)
     if present and (present.site, present.door) != (membership.site, membership.door):
         raise UserError(_IN_A_SITE)
-    with _explained("cannot join"), membership.connect() as server:
+    with _explained("cannot join"), membership.connect(_LAPSED) as server:
         if server.value("SELECT visits FROM palmlock.doors WHERE id = %s", membership.door):
             raise UserError("that invitation has been used: make another with `palmlock site invite`")
         if present:  # Only its login is new.

@@ -12,6 +12,7 @@ from palmlock.access.model import Record
 from palmlock.errors import UserError
 from palmlock.operations.sharing import SiteRecord
 from palmlock.operations.site_views import ServerAddress
+from palmlock.site.server.address import check_login
 from palmlock.site.server.connection import Connection, Unreachable
 from palmlock.site.server.setup import FORMAT
 from palmlock.store import Store
@@ -56,12 +57,12 @@ class Membership(msgspec.Struct, frozen=True):
         if self.of(store) != self:
             raise Unreachable("this door has left the site")
 
-    def connect(self) -> Connection:
+    def connect(self, if_refused: str = "this door may have been removed or replaced") -> Connection:
         try:
             server = Connection(self.server)
         except Unreachable as error:
             if self.server.options["user"] in str(error):
-                raise Unreachable(f"this door may have been removed or replaced: {error}") from None
+                raise Unreachable(f"{if_refused}: {error}") from None
             raise
         try:
             found = server.rows("SELECT id, format FROM palmlock.site")
@@ -84,9 +85,11 @@ class Invitation(msgspec.Struct, frozen=True):
     @classmethod
     def read(cls, text: str) -> Invitation:
         try:
-            return msgspec.json.decode(text, type=cls)
-        except (msgspec.DecodeError, RecursionError) as error:
+            invitation = msgspec.json.decode(text, type=cls)
+            check_login(invitation.membership.server)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise UserError(f"that is not a file from `palmlock site invite` ({str(error)[:100]})") from None
+        return invitation
 
     def text(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"

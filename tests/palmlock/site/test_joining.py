@@ -190,6 +190,15 @@ def test_a_site_on_a_unix_socket_with_its_user_from_the_environment(site, monkey
     assert back.ops.site.door_names() == ["Back", "Front"]
 
 
+def test_an_invitation_lapses_when_its_maker_leaves(site):
+    _, back = site.of("Front", "Back")
+    side = site.door("Side")
+    invitation = site.invitation(side, by=back)
+    back.ops.site.leave(confirmed=True)
+    with pytest.raises(UserError, match=r"make another invitation.*its maker may have left"):
+        side.ops.site.join(invitation)
+
+
 def test_refusals_name_their_cause(site):
     front, back = site.of("Front", "Back")
     side, other = site.door("Side"), site.door("Other")
@@ -198,6 +207,9 @@ def test_refusals_name_their_cause(site):
     for attempt, cause in [
         (lambda: other.ops.site.join(invitation), "has been used"),
         (lambda: other.ops.site.join(invitation[:-20]), "not a file from"),
+        (lambda: other.ops.site.join(invitation.replace('"user"', '"passfile"')), "cannot have passfile"),
+        (lambda: other.ops.site.join(invitation.replace('"user"', '"options"')), "has no user"),
+        (lambda: other.ops.site.join(invitation.replace('"user": "', '"user": "\\u0000')), "holds a NUL"),
         (lambda: other.ops.site.sync(), "in no site"),
         (lambda: site.create(other), "already holds a site"),
         (lambda: site.create(back), "already in a site"),

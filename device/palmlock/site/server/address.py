@@ -40,6 +40,16 @@ def parse_address(url: str) -> ServerAddress:
     return address
 
 
+def check_login(address: ServerAddress) -> None:
+    """Raises ValueError unless it is what `parse_address` and a new login would have made."""
+    if unknown := address.options.keys() - _KEPT:
+        raise ValueError(f"its server cannot have {', '.join(sorted(unknown))}")
+    if lacking := [name for name in ("user", "password", "dbname") if not address.options.get(name)]:
+        raise ValueError(f"its server has no {lacking[0]}")
+    if any("\0" in value for value in address.options.values()):  # libpq would drop all that follows
+        raise ValueError("its server holds a NUL")
+
+
 def is_local(address: ServerAddress) -> bool:
     hosts = address.options.get("hostaddr") or address.options.get("host", "")
     return all(map(_is_loopback, hosts.split(",")))
