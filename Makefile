@@ -9,7 +9,7 @@ HAND_CACHE ?= $(HOME)/.cache/hand-images
 REAL_HANDS = "$(or $(PALMLOCK_HAND_LISTS),$(error set PALMLOCK_HAND_LISTS to the folder of hand lists))" "$(HAND_CACHE)"
 
 .PHONY: models demo demo-site site test lint bench latency scale response-times soak fuzz guards case
-.PHONY: accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation tolerance virtual-cameras aarch64 install-test site-server home-assistant
+.PHONY: accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation tolerance virtual-cameras aarch64 install-test guides site-server home-assistant
 
 $(VENV)/.run: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -69,7 +69,9 @@ guards: $(VENV)/.dev
 fuzz: $(VENV)/.dev
 	$(LONG)/fuzz_recordings.py
 	$(LONG)/fuzz_store.py
-	$(LONG)/fuzz_lists.py
+	$(LONG)/fuzz_parsers.py
+	$(LONG)/fuzz_fronts.py
+	$(LONG)/fuzz_osdp.py
 
 accuracy adaptation compaction stretches strangers spoofs rigs registration segmentation: $(VENV)/.dev models
 	$(LONG)/$@.py $(REAL_HANDS)
@@ -84,8 +86,8 @@ case: $(VENV)/.run
 	cp build/case/wall.png build/case/schematic.svg docs/pictures/
 	cp build/case/two-cameras/exploded.png docs/pictures/head.png
 
-# These need root; site-server PostgreSQL, the others debootstrap; aarch64 also qemu-user-static, and install-test systemd-container.
-virtual-cameras aarch64 install-test site-server: $(VENV)/.dev
+# These need root; site-server PostgreSQL, the others debootstrap; aarch64 also qemu-user-static, install-test and guides systemd-container.
+virtual-cameras aarch64 install-test guides site-server: $(VENV)/.dev
 	tests/platforms/$@.sh
 
 $(HA_VENV)/.ready:

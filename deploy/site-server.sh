@@ -61,10 +61,14 @@ HOST=$(hostname --short)
 read -ra ADDRESSES < <(hostname --all-ip-addresses)
 NAMES=$(alternative_names "$@" "$HOST.local" "$HOST" localhost 127.0.0.1 "${ADDRESSES[@]}")
 
-if ! compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null; then
-    echo "==> Installing PostgreSQL"
+LACKING=()
+compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || LACKING+=(postgresql openssl)
+# Only Avahi answers to HOSTNAME.local. Raspberry Pi OS has it, and a plain Debian has not.
+(($#)) || command -v avahi-daemon >/dev/null || LACKING+=(avahi-daemon libnss-mdns)
+if ((${#LACKING[@]})); then
+    echo "==> Installing ${LACKING[*]}"
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql openssl
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${LACKING[@]}" >/dev/null
 fi
 VERSION=$(pg_lsclusters --no-header | awk -v name="$CLUSTER" '$2 == name { version = $1 } END { print version }')
 if [[ ! $VERSION ]]; then

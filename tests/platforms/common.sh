@@ -38,7 +38,7 @@ inside() {
 copy_checkout() {
     rm -rf "$1"
     mkdir -p "$1"
-    tar -C "$CHECKOUT" --exclude __pycache__ -c pyproject.toml README.md pipeline device config deploy \
+    tar -C "$CHECKOUT" --exclude __pycache__ -c pyproject.toml README.md pipeline device config deploy docs \
         tests/platforms tests/support/stand_ins | tar -C "$1" -x
 }
 

@@ -1,16 +1,12 @@
 #!/bin/bash
 # The part of install-test.sh that runs inside the trial system.
-set -euo pipefail
-trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"' ERR
-[[ -d /srv/stand-ins ]] || { echo "only install-test.sh may run this" >&2 && exit 2; }
+# shellcheck source=tests/platforms/steps.sh
+source "$(dirname "$0")/steps.sh"
 
 INSTALL=/src/deploy/install.sh
 INSTALLED=/opt/palmlock/current/deploy/install.sh
 WATCHDOG=/etc/systemd/system.conf.d/90-palmlock-watchdog.conf
-WIRE=/var/cache/palmlock/wire
 
-step() { echo "--- $*"; }
-refused() { if "$@"; then return 1; fi; }
 current() { realpath /opt/palmlock/current; }
 kept() { sha256sum /etc/palmlock/key /etc/palmlock/settings.toml /boot/firmware/*.txt; }
 people() { palmlock users list --json | grep -c 'Resident A'; }
@@ -20,35 +16,6 @@ code_of() { realpath /opt/palmlock/"$1"/venv/lib/python3*/site-packages/palmlock
 relay() { awk '$2 == 17 && $3 != level { level = $3; printf "%s", level } BEGIN { level = -1 }' $WIRE; }
 
 camera_process() { cat /proc/"$(systemctl show -P MainPID palmlock)"/task/*/children | xargs; }
-
-# The infrared pulses steadily only once the cameras give frames.
-watching() {
-    local before
-    before=$(grep -c '^write 27 1' $WIRE || true)
-    sleep 3
-    (($(grep -c '^write 27 1' $WIRE) > before + 15)) && [[ $(systemctl show -P StatusText palmlock) == ready ]]
-}
-
-eventually() {
-    local deadline=$((SECONDS + 300))
-    while ((SECONDS < deadline)); do
-        if "$@"; then return; fi
-        sleep 0.1
-    done
-    return 1
-}
-
-enrol() {
-    /opt/palmlock/current/venv/bin/python - <<'END'
-import cv2
-from handid.synthetic import Hand, Pose, render
-for n in range(4):
-    frames = render(Hand(1), Pose.random(n), seed=n)
-    cv2.imwrite(f"/root/ir{n}.png", frames.ir)
-    cv2.imwrite(f"/root/visible{n}.png", frames.visible)
-END
-    palmlock enroll "Resident A" --ir=/root/ir{0,1,2}.png --visible=/root/visible{0,1,2}.png
-}
 
 outdated() {
     step "a picamera2 that is too old for the driver is refused"
@@ -176,10 +143,8 @@ booted() {
 }
 
 with_cameras() {
-    local drop_in=/etc/systemd/system/palmlock.service.d/cameras.conf folder=${WIRE%/*} camera
-    printf '%s\n' '[Service]' 'Environment=PYTHONPATH=/src/tests/support/stand_ins/with_cameras' >$drop_in
-    systemctl daemon-reload
-    systemctl restart palmlock
+    local folder=${WIRE%/*} camera
+    attach_cameras
 
     step "the camera process works in the sandbox: a hand that 0.1.0 enrolled opens the door"
     eventually watching
@@ -199,7 +164,7 @@ with_cameras() {
     eventually refused test -e "$folder/hang"
     kill -KILL "$(systemctl show -P MainPID palmlock)"
     eventually refused test -d "/proc/$camera"
-    rm $drop_in
+    rm $CAMERAS
     systemctl daemon-reload
     systemctl restart palmlock
 }
@@ -262,6 +227,5 @@ removing() {
     refused getent passwd palmlock
 }
 
-set -o errtrace
 "$1"
 echo "passed: $1"

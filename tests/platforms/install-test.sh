@@ -1,82 +1,21 @@
 #!/bin/bash
 # Runs deploy/install.sh for real in Debian chroots, then boots each under systemd-nspawn to try the unit.
 # Usage: install-test.sh [bookworm] [trixie]
-# shellcheck source=tests/platforms/common.sh
-source "$(dirname "$0")/common.sh"
-need debootstrap git systemd-nspawn
+# shellcheck source=tests/platforms/like-a-pi.sh
+source "$(dirname "$0")/like-a-pi.sh"
 RELEASED=b7eb740 # 0.1.0, which doors are upgraded from
-
-# Raspberry Pi's own archive has these two packages and Debian's has not, so a local one offers stand-ins.
-offer_stand_ins() {
-    local root=$1 version=$2 module package
-    mkdir -p "$root/srv/stand-ins"
-    for module in lgpio picamera2; do
-        package=$root/tmp/python3-$module
-        install -D -m 644 -t "$package/usr/lib/python3/dist-packages" "$CHECKOUT/tests/support/stand_ins/$module.py"
-        install -d -m 755 "$package/DEBIAN"
-        printf '%s\n' "Package: python3-$module" "Version: $version" 'Architecture: all' 'Depends: python3' \
-            'Maintainer: palmlock' 'Description: stand-in' >"$package/DEBIAN/control"
-        dpkg-deb -Zgzip --build "$package" "$root/srv/stand-ins/$module.deb" >/dev/null
-        cat "$package/DEBIAN/control"
-        (cd "$root/srv/stand-ins" && printf '%s\n' "Filename: ./$module.deb" "Size: $(stat -c %s $module.deb)" \
-            "SHA256: $(sha256sum <$module.deb | cut -d' ' -f1)" '')
-    done >"$root/srv/stand-ins/Packages"
-    echo 'deb [trusted=yes] file:/srv/stand-ins ./' >"$root/etc/apt/sources.list.d/stand-ins.list"
-}
-
-like_a_pi() {
-    cp -a "$CHROOTS/$2" "$1"
-    inside "$1" apt-get update -qq
-    inside "$1" apt-get install -y -qq --no-install-recommends systemd systemd-sysv ca-certificates >/dev/null
-    mkdir -p "$1/boot/firmware"
-    printf '%s\n' camera_auto_detect=1 '[cm5]' dtoverlay=dwc2 >"$1/boot/firmware/config.txt"
-    # pip trusts what this machine trusts.
-    cp /etc/ssl/certs/ca-certificates.crt "$1/etc/host-certificates.crt"
-    printf '%s\n' '[global]' 'cert = /etc/host-certificates.crt' >"$1/etc/pip.conf"
-}
-
-boot() {
-    local root=$1
-    cat >"$root/etc/systemd/system/trial.service" <<'END'
-[Unit]
-After=multi-user.target
-SuccessAction=poweroff
-FailureAction=poweroff
-[Service]
-Type=oneshot
-ExecStart=/src/tests/platforms/install-steps.sh booted
-StandardOutput=truncate:/trial.log
-END
-    mkdir -p "$root/etc/systemd/system/palmlock.service.d"
-    # No driver is loaded here, so the chip is an empty file, and the wire is a log.
-    printf '%s\n' '[Service]' 'Environment=LGPIO_LOG=/var/cache/palmlock/wire' \
-        'ExecStartPre=+/usr/bin/touch /dev/gpiochip4' >"$root/etc/systemd/system/palmlock.service.d/trial.conf"
-    # The container shares this machine's clock, so the one call that would set it only leaves a note.
-    mkdir -p "$root/etc/systemd/system/palmlock-clock@.service.d"
-    printf '%s\n' '[Service]' 'ExecStart=' \
-        'ExecStart=/opt/palmlock/current/venv/bin/python -I /src/tests/support/stand_ins/noting_clock.py' \
-        >"$root/etc/systemd/system/palmlock-clock@.service.d/trial.conf"
-    timeout 2400 systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=read-only \
-        --link-journal=no --directory "$root" -- systemd.wants=trial.service >"$root/boot.log"
-    cat "$root/trial.log"
-    [[ $(tail -n 1 "$root/trial.log") == "passed: booted" ]]
-}
 
 (($#)) || set -- bookworm trixie
 for suite; do
-    cached "$suite" debian "$suite"
-    cached "$suite-pi" like_a_pi "$suite"
     root=$CHROOTS/$suite-trial
-    rm -rf --one-file-system "$root"
-    cp -a "$CHROOTS/$suite-pi" "$root"
-    copy_checkout "$root/src"
+    fresh_pi "$root" "$suite"
     git -C "$CHECKOUT" archive --prefix=released/ $RELEASED | tar -C "$root" -x
     offer_stand_ins "$root" 0.3.18-1
     inside "$root" /src/tests/platforms/install-steps.sh outdated
     offer_stand_ins "$root" 0.3.38-1
     inside "$root" /src/tests/platforms/install-steps.sh installing
     inside "$root" /src/tests/platforms/install-steps.sh upgrading
-    boot "$root"
+    boot "$root" install-steps.sh
     inside "$root" /src/tests/platforms/install-steps.sh removing
     rm -rf --one-file-system "$root"
     echo "$suite: the installer and the unit passed"
