@@ -52,7 +52,7 @@ class Hours(Struct, frozen=True, omit_defaults=True):
     def within(self, other: "Hours") -> bool:
         """Whether these never admit when `other` does not."""
         comparable = self.zone == other.zone and self.on_holidays <= other.on_holidays
-        return comparable and self._minutes() <= other._minutes()
+        return comparable and not self._minutes() & ~other._minutes()
 
     def __str__(self) -> str:
         """The form that can be typed again. "09:00-05:00" alone would be taken for a slip."""
@@ -61,8 +61,12 @@ class Hours(Struct, frozen=True, omit_defaults=True):
     def in_words(self) -> str:
         return _written(self, DAY)
 
-    def _minutes(self) -> set[int]:
-        return {(day * DAY + minute) % WEEK for day, begin, end in self.spans for minute in range(begin, end)}
+    def _minutes(self) -> int:
+        """A bit for each minute of the week."""
+        bits = 0
+        for day, begin, end in self.spans:
+            bits |= ((1 << max(end - begin, 0)) - 1) << (day * DAY + begin)
+        return (bits | bits >> WEEK) & ((1 << WEEK) - 1)
 
 
 class Boundary(Struct, frozen=True, omit_defaults=True):

@@ -11,20 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirm,
-    confirmed,
-    operations,
-    read_text,
-    report,
-    warn,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirm, confirmed, operations, read_text, report, warn
+from palmlock.fronts.cli.options import PATH, config_and_json, flag, yes_option
 from palmlock.text import counted, some
 
 if TYPE_CHECKING:

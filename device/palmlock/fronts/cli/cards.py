@@ -9,23 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirm,
-    confirmed,
-    emit,
-    operations,
-    read_text,
-    report,
-    say,
-    table,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-    name_argument,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirm, confirmed, listing, operations, read_text, report
+from palmlock.fronts.cli.options import PATH, config_and_json, flag, name_argument, yes_option
 from palmlock.text import some
 
 if TYPE_CHECKING:
@@ -41,15 +26,8 @@ def list_cards(config: Path | None, as_json: bool) -> None:
     """List everyone who has a card or a PIN."""
     with operations(config) as ops:
         holders = ops.cards.list()
-    if as_json:
-        emit(holders)
-    elif not holders:
-        say("Nobody has a card or a PIN.")
-    else:
-        table(
-            ("NAME", "CARDS ENDING", "KEYPAD NUMBER"),
-            ((h.person, _endings(h), h.keypad_number) for h in holders),
-        )
+    headers, none = ("NAME", "CARDS ENDING", "KEYPAD NUMBER"), "Nobody has a card or a PIN."
+    listing(as_json, holders, headers, lambda h: (h.person, _endings(h), h.keypad_number), none)
 
 
 @cards.command()

@@ -14,12 +14,7 @@ import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import emit, report, say, settings_of
-from palmlock.fronts.cli.options import (
-    PATH,
-    Seconds,
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.options import PATH, Seconds, config_and_json, flag
 from palmlock.settings import places
 
 if TYPE_CHECKING:

@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 SECONDS_TO_WAIT = 120.0  # for another command, or for a door that compiles its kernels as it starts
 MAX_TEXT_FILE = 2**20
+# Freeing 10,000 people's records takes 15 ms. This holds them and itself, so a command ends without that.
+_last_opened: list[object] = []
 
 
 def settings_of(config: Path | None) -> Settings:
@@ -50,17 +52,12 @@ def _reach(config: Path | None, held: ExitStack) -> Operations:
     settings = settings_of(config) if config else None
     started, told = time.monotonic(), False
     while not (door := running_door(data_folder())):
-        from palmlock.clock import SystemClock
-        from palmlock.fronts.control.actors import local_user
-        from palmlock.operations import Operations
-        from palmlock.operations.context import DoorContext, open_store
-        from palmlock.operations.upkeep import tidy
-        from palmlock.site import open_site
         from palmlock.store import StoreError, StoreFailure
 
-        settings, clock = settings or (settings_of(None) if settings_file() else None), SystemClock()
+        if settings is None and settings_file():
+            settings = settings_of(None)
         try:
-            store = open_store(settings, clock, wait=0.1)
+            return _stopped_door(settings, held)
         except StoreError as error:
             waited = time.monotonic() - started
             if error.kind is not StoreFailure.BUSY or waited > SECONDS_TO_WAIT:
@@ -68,15 +65,25 @@ def _reach(config: Path | None, held: ExitStack) -> Operations:
             if waited > 3 and not told:
                 told = True
                 warn("waiting for the door to start, or for another command to end")
-            continue
-        held.enter_context(store)
-        actor = local_user(os.geteuid(), os.environ.get("SUDO_USER"))
-        context = DoorContext.of(store, settings, clock)
-        context.open_site = open_site
-        held.callback(context.close_site)
-        tidy(context)  # as the door would have, had it been running
-        return Operations.at(context, actor)
     return door
+
+
+def _stopped_door(settings: Settings | None, held: ExitStack) -> Operations:
+    from palmlock.clock import SystemClock
+    from palmlock.fronts.control.actors import local_user
+    from palmlock.operations import Operations
+    from palmlock.operations.context import DoorContext, open_store
+    from palmlock.operations.upkeep import tidy
+    from palmlock.site import open_site
+
+    _last_opened[:] = [_last_opened]
+    clock = SystemClock()
+    context = DoorContext.of(held.enter_context(open_store(settings, clock, wait=0.1)), settings, clock)
+    context.open_site = open_site
+    held.callback(context.close_site)
+    tidy(context)  # as the door would have, had it been running
+    _last_opened.append(context)
+    return Operations.at(context, local_user(os.geteuid(), os.environ.get("SUDO_USER")))
 
 
 def confirmed(config: Path | None, yes: bool, act: Callable[[Operations, bool], T]) -> T:
@@ -133,6 +140,31 @@ def report(as_json: bool, value: Any, *lines: str) -> None:
     else:
         for line in lines:
             say(line)
+
+
+def listing(
+    as_json: bool,
+    items: Sequence[T],
+    headers: Sequence[str],
+    row: Callable[[T], Sequence[object]],
+    none: str = "",
+) -> None:
+    """`none` is said in place of an empty table."""
+    if as_json:
+        emit(items)
+    elif none and not items:
+        say(none)
+    else:
+        table(headers, map(row, items))
+
+
+def export(pieces: Iterable[str], *, as_csv: bool = False) -> None:
+    """UTF-8, whatever the locale. Without the mark, Excel reads a CSV's names in the wrong character set."""
+    mark = "\ufeff" * (as_csv and not sys.stdout.isatty())
+    for piece in pieces:
+        sys.stdout.buffer.write((mark + piece).encode())
+        sys.stdout.buffer.flush()
+        mark = ""
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,20 +6,8 @@ from pathlib import Path
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    emit,
-    operations,
-    read_text,
-    report,
-    say,
-    settings_of,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    config_option,
-    flag,
-)
+from palmlock.fronts.cli.common import emit, operations, read_text, report, say, settings_of
+from palmlock.fronts.cli.options import PATH, config_and_json, config_option, flag
 
 console = click.Group("console", help="Set up the web console.")
 

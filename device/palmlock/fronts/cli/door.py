@@ -10,14 +10,7 @@ import click
 
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import emit, say, settings_of, warn
-from palmlock.fronts.cli.options import (
-    PATH,
-    Seconds,
-    config_and_json,
-    config_option,
-    flag,
-    json_option,
-)
+from palmlock.fronts.cli.options import PATH, Seconds, config_and_json, config_option, flag, json_option
 
 if TYPE_CHECKING:
     from palmlock.door.events import Event

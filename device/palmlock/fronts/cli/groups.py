@@ -7,19 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from palmlock.fronts.cli.common import (
-    confirmed,
-    emit,
-    operations,
-    report,
-    say,
-    table,
-)
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    typed_limit,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirmed, listing, operations, report
+from palmlock.fronts.cli.options import config_and_json, typed_limit, yes_option
 from palmlock.text import counted
 
 if TYPE_CHECKING:
@@ -39,11 +28,8 @@ schedule_option = click.option("--schedule", metavar="NAME", help="A named sched
 def list_groups(config: Path | None, as_json: bool) -> None:
     """List the groups, with their doors and hours."""
     with operations(config) as ops:
-        groups = ops.groups.list()
-    if as_json:
-        emit(groups)
-    else:
-        table(("NAME", "MEMBERS", "MAY ENTER"), ((each.name, each.members, _grants(each)) for each in groups))
+        found = ops.groups.list()
+    listing(as_json, found, ("NAME", "MEMBERS", "MAY ENTER"), lambda g: (g.name, g.members, _grants(g)))
 
 
 @groups.command()
@@ -130,14 +116,8 @@ def list_schedules(config: Path | None, as_json: bool) -> None:
     """List the named schedules."""
     with operations(config) as ops:
         named = ops.schedules.list()
-    if as_json:
-        emit(named)
-    elif not named:
-        say("No schedule has a name.")
-    else:
-        table(
-            ("NAME", "HOURS", "GROUPS"), ((each.name, each.hours, ", ".join(each.groups)) for each in named)
-        )
+    headers, none = ("NAME", "HOURS", "GROUPS"), "No schedule has a name."
+    listing(as_json, named, headers, lambda each: (each.name, each.hours, ", ".join(each.groups)), none)
 
 
 @schedules.command("set")

@@ -14,11 +14,7 @@ import click
 import handid
 from palmlock.errors import UserError
 from palmlock.fronts.cli.common import operations, report, say
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.options import PATH, config_and_json, flag
 from palmlock.text import clean_name, name_key
 
 if TYPE_CHECKING:

@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from palmlock.fronts.cli.common import operations, report
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.options import config_and_json, flag
 from palmlock.text import counted
 
 if TYPE_CHECKING:

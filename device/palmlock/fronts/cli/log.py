@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import emit, operations, say, table, warn
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.common import emit, export, operations, say, table, warn
+from palmlock.fronts.cli.options import config_and_json, flag, require_one_format
 
 if TYPE_CHECKING:
     from palmlock.operations.views import LogLine
@@ -57,15 +53,11 @@ def log(
     """
     from palmlock.fronts import log_export
     from palmlock.operations.groups.log import MAX_PAGE
-    from palmlock.operations.site_views import SiteLine
-    from palmlock.operations.views import LogLine
 
-    if as_csv and as_json:
-        raise UserError("choose one of --csv and --json")
-    if people and len(people) > 1:
+    require_one_format(as_csv, as_json)
+    if len(people) > 1:
         raise UserError("give --person once: the log is read for one person at a time")
     person = people[0] if people else None
-
     site = site or door is not None
 
     def read(**page: Any) -> Entries:
@@ -79,13 +71,12 @@ def log(
         newest = _newest(read, last or SHOWN, MAX_PAGE)
         pages = _followed(read, newest, MAX_PAGE) if follow else iter([newest])
     if as_csv:
-        # Without the mark, Excel reads names in the wrong character set.
-        _write(
-            log_export.as_csv(pages, SiteLine if site else LogLine),
-            mark="" if sys.stdout.isatty() else "\ufeff",
-        )
+        from palmlock.operations.site_views import SiteLine
+        from palmlock.operations.views import LogLine
+
+        export(log_export.as_csv(pages, SiteLine if site else LogLine), as_csv=True)
     elif as_json and not follow:
-        _write(log_export.as_json(pages))
+        export(log_export.as_json(pages))
     elif follow:
         for entry in (entry for page in pages for entry in page):
             emit(entry) if as_json else say("  ".join(filter(None, map(str, _row(entry)))))
@@ -120,14 +111,6 @@ def _followed(read: Callable[..., Entries], page: Entries, page_size: int) -> It
             page = read(after=after, limit=page_size)
         except DoorStopped:  # The next poll reads the file, or finds the door restarted.
             page = []
-
-
-def _write(pieces: Iterable[str], mark: str = "") -> None:
-    """UTF-8, whatever the locale."""
-    for piece in pieces:
-        sys.stdout.buffer.write((mark + piece).encode())
-        sys.stdout.buffer.flush()
-        mark = ""
 
 
 def _row(entry: LogLine) -> tuple[object, ...]:

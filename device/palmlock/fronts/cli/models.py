@@ -5,10 +5,7 @@ from pathlib import Path
 import click
 
 from palmlock.fronts.cli.common import report
-from palmlock.fronts.cli.options import (
-    PATH,
-    json_option,
-)
+from palmlock.fronts.cli.options import PATH, json_option
 
 models = click.Group("models", help="Get the model that finds closed and tilted hands.")
 

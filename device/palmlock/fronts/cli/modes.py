@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from palmlock.fronts.cli.common import operations, report, short_time
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.options import config_and_json, flag
 
 if TYPE_CHECKING:
     from palmlock.operations.views import ModesView

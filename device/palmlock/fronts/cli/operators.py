@@ -4,15 +4,7 @@ from pathlib import Path
 
 import click
 
-from palmlock.fronts.cli.common import (
-    emit,
-    operations,
-    report,
-    say,
-    short_time,
-    table,
-    warn,
-)
+from palmlock.fronts.cli.common import listing, operations, report, say, short_time, warn
 from palmlock.fronts.cli.console import password_file_option, typed_password_hash
 from palmlock.fronts.cli.options import config_and_json, config_option
 
@@ -27,11 +19,8 @@ _ROLES = "owner, manager, enroller or auditor"
 def list_operators(config: Path | None, as_json: bool) -> None:
     """List the operators. The owner, who has the console's own password, is not among them."""
     with operations(config) as ops:
-        operators = ops.operators.list()
-    if as_json:
-        emit(operators)
-    else:
-        table(("Name", "Role"), ((each.name, each.role) for each in operators))
+        found = ops.operators.list()
+    listing(as_json, found, ("NAME", "ROLE"), lambda each: (each.name, each.role))
 
 
 @operators.command("add")
@@ -89,11 +78,8 @@ def list_tokens(config: Path | None, as_json: bool) -> None:
     """List the tokens, without their secrets."""
     with operations(config) as ops:
         found = ops.tokens.list()
-    if as_json:
-        emit(found)
-    else:
-        rows = ((each.name, each.role, short_time(each.made), each.made_by) for each in found)
-        table(("Name", "Role", "Made", "By"), rows)
+    headers = "NAME", "ROLE", "MADE", "BY"
+    listing(as_json, found, headers, lambda each: (each.name, each.role, short_time(each.made), each.made_by))
 
 
 @tokens.command("add")

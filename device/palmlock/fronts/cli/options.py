@@ -36,6 +36,11 @@ class Seconds(click.FloatRange):
         return seconds
 
 
+def require_one_format(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise UserError("choose one of --csv and --json")
+
+
 def typed_limit(limit: str | None, word_for_none: str) -> str | None:
     if limit is not None and not limit.strip():  # An unset shell variable must not lift a limit.
         raise UserError(f'the value is empty; to lift the limit, write "{word_for_none}"')

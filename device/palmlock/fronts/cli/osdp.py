@@ -6,19 +6,8 @@ from pathlib import Path
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirm,
-    operations,
-    read_text,
-    say,
-    settings_of,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_option,
-    flag,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirm, operations, read_text, say, settings_of
+from palmlock.fronts.cli.options import PATH, config_option, flag, yes_option
 from palmlock.settings.places import OSDP_KEY, data_folder
 
 osdp = click.Group("osdp", help="Set up the key of a card reader or an access panel.")

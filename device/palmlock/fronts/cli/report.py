@@ -1,18 +1,13 @@
 """`report`: who may enter when, and who changed it."""
 
-import sys
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import click
 
-from palmlock.errors import UserError
-from palmlock.fronts.cli.common import emit, operations, say, short_time, table
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.common import emit, export, operations, say, short_time, table
+from palmlock.fronts.cli.options import config_and_json, flag, require_one_format
 
 
 @click.command()
@@ -24,12 +19,11 @@ def report(since: str, until: str | None, as_csv: bool, config: Path | None, as_
     """Print who may enter when, who may change that, and who did."""
     from palmlock.fronts import log_export, report_export
 
-    if as_csv and as_json:
-        raise UserError("choose --csv or --json, not both")
+    require_one_format(as_csv, as_json)
     with operations(config) as ops:
         access = report_export.whole_report(ops)
         if as_csv:
-            sys.stdout.write(report_export.as_csv(access))
+            export([report_export.as_csv(access)], as_csv=True)
             return
         operators, tokens = ops.operators.list(), ops.tokens.list()
         read = partial(report_export.read_changes(ops, access), since=since, until=until)

@@ -11,10 +11,7 @@ import click
 
 from palmlock.fronts.cli.common import operations, report
 from palmlock.fronts.cli.modes import hours_lines
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.options import config_and_json, flag
 from palmlock.text import counted
 
 if TYPE_CHECKING:

@@ -19,11 +19,7 @@ from palmlock.fronts.cli.common import (
     table,
     warn,
 )
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    yes_option,
-)
+from palmlock.fronts.cli.options import PATH, config_and_json, yes_option
 from palmlock.text import counted, some
 
 if TYPE_CHECKING:

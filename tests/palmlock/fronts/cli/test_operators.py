@@ -42,7 +42,7 @@ def test_the_report_lists_rights_and_their_last_change(palmlock, door):
     door.enrol("Resident A", 1)
     door.store.close()
     assert palmlock("users", "suspend", "Resident A", "--yes").code == 0
-    (row,) = csv.DictReader(io.StringIO(palmlock("report", "--csv").out))
+    (row,) = csv.DictReader(io.StringIO(palmlock("report", "--csv").out.removeprefix("\ufeff")))
     assert (row["Name"], row["Barred now"], row["Last change"]) == ("Resident A", "suspended", "suspended")
     assert row["By"].startswith("uid ")
     assert palmlock("report", "--since", "soon").refused("not a date")

@@ -3,30 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirmed,
-    emit,
-    operations,
-    report,
-    say,
-    table,
-)
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-    name_argument,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirmed, listing, operations, report
+from palmlock.fronts.cli.options import config_and_json, flag, name_argument, yes_option
 from palmlock.fronts.cli.users.common import advice, summary
 from palmlock.text import counted
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -58,13 +42,13 @@ def drift(config: Path | None, as_json: bool) -> None:
     """Show whose scores are drifting toward refusal."""
     with operations(config) as ops:
         hands = ops.hands.drift()
-    if as_json:
-        emit(hands)
-    elif not hands:
-        say("No hand has opened the door yet.")
-    else:
-        rows = ((h.person, h.hand, h.matches, f"{h.usual:.2f}", f"{h.recent:.2f}", advice(h)) for h in hands)
-        table(("NAME", "HAND", "MATCHES", "MARGIN AT FIRST", "LATELY", ""), rows)
+    listing(
+        as_json,
+        hands,
+        ("NAME", "HAND", "MATCHES", "MARGIN AT FIRST", "LATELY", ""),
+        lambda h: (h.person, h.hand, h.matches, f"{h.usual:.2f}", f"{h.recent:.2f}", advice(h)),
+        "No hand has opened the door yet.",
+    )
 
 
 @click.command()

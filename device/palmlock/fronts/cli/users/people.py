@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirm,
-    confirmed,
-    emit,
-    operations,
-    report,
-    say,
-    short_time,
-    table,
-)
+from palmlock.fronts.cli.common import confirm, confirmed, export, listing, operations, report, short_time
 from palmlock.fronts.cli.options import (
     config_and_json,
     flag,
     name_argument,
+    require_one_format,
     typed_limit,
     yes_option,
 )
@@ -39,27 +29,22 @@ if TYPE_CHECKING:
 @config_and_json
 def list_people(as_csv: bool, config: Path | None, as_json: bool) -> None:
     """List everyone, with or without a hand."""
-    if as_csv and as_json:
-        raise UserError("choose one of --csv and --json")
+    require_one_format(as_csv, as_json)
     with operations(config) as ops:
         people = ops.people.list()
-    if as_json:
-        emit(people)
-    elif as_csv:
+    if as_csv:
         from palmlock.fronts.staff_export import people_as_csv
 
-        sys.stdout.buffer.write(people_as_csv(people).encode("utf-8-sig"))  # The mark is for Excel.
-        sys.stdout.buffer.flush()
-    elif not people:
-        say("Nobody is enrolled.")
-    else:
-        headers = "NAME", "ROLE", "HANDS", "NOW", "LAST SEEN", "LIMITS", "GROUPS"
-        shown = len(headers) - (not any(map(_is_grouped, people)))
-        rows = (
-            (p.name, role(p), p.hands, state(p), short_time(p.last_seen), p.limits, ", ".join(p.groups))
-            for p in people
-        )
-        table(headers[:shown], (row[:shown] for row in rows))
+        export([people_as_csv(people)], as_csv=True)
+        return
+    headers = "NAME", "ROLE", "HANDS", "NOW", "LAST SEEN", "LIMITS", "GROUPS"
+    shown = len(headers) - (not any(map(_is_grouped, people)))
+
+    def row(p: PersonView) -> tuple[object, ...]:
+        cells = p.name, role(p), p.hands, state(p), short_time(p.last_seen), p.limits, ", ".join(p.groups)
+        return cells[:shown]
+
+    listing(as_json, people, headers[:shown], row, "Nobody is enrolled.")
 
 
 @click.command()

@@ -4,19 +4,8 @@ from pathlib import Path
 
 import click
 
-from palmlock.fronts.cli.common import (
-    confirmed,
-    emit,
-    operations,
-    report,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-    name_argument,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirmed, emit, operations, report
+from palmlock.fronts.cli.options import PATH, config_and_json, flag, name_argument, yes_option
 from palmlock.fronts.cli.users.common import summary
 
 

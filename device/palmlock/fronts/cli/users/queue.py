@@ -3,24 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    operations,
-    report,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-)
+from palmlock.fronts.cli.common import operations, report
+from palmlock.fronts.cli.options import PATH, config_and_json, flag
 from palmlock.fronts.cli.users.common import names_in
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

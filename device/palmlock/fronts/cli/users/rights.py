@@ -3,27 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirmed,
-    report,
-)
-from palmlock.fronts.cli.options import (
-    config_and_json,
-    flag,
-    name_argument,
-    typed_limit,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirmed, report
+from palmlock.fronts.cli.options import config_and_json, flag, name_argument, typed_limit, yes_option
 from palmlock.fronts.cli.users.common import update
 from palmlock.text import some
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

@@ -10,22 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from palmlock.errors import UserError
-from palmlock.fronts.cli.common import (
-    confirm,
-    confirmed,
-    operations,
-    report,
-    say,
-    warn,
-)
-from palmlock.fronts.cli.options import (
-    PATH,
-    config_and_json,
-    flag,
-    name_argument,
-    typed_limit,
-    yes_option,
-)
+from palmlock.fronts.cli.common import confirm, confirmed, operations, report, say, warn
+from palmlock.fronts.cli.options import PATH, config_and_json, flag, name_argument, typed_limit, yes_option
 from palmlock.fronts.cli.users.common import names_in, parsed_file, summary
 from palmlock.text import counted, some
 
