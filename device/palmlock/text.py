@@ -22,8 +22,10 @@ def printable(text: str) -> str:
 def spreadsheet_text(text: str) -> str:
     """The text for a CSV cell, with an apostrophe before whatever a spreadsheet would take for a formula."""
     # Where spreadsheets split at semicolons, what follows one starts a cell, whatever the quotes.
-    parts = printable(text).split(";")
-    return ";".join("'" + part if part.lstrip(' "').startswith(_FORMULA_SIGNS) else part for part in parts)
+    if ";" in text:
+        return ";".join(map(spreadsheet_text, text.split(";")))
+    text = printable(text)
+    return "'" + text if text.lstrip(' "').startswith(_FORMULA_SIGNS) else text
 
 
 def from_spreadsheet(cell: str) -> str:

@@ -52,7 +52,8 @@ class Timer:
             self._port = probe.getsockname()[1]
         (self._data / "settings.toml").write_text(f"[console]\nenabled = true\nport = {self._port}\n")
 
-    def measure(self, lines_of, *further):
+    def measure(self, place, lines_of, *further):
+        self._place = place
         self._time("stopped door", lines_of(commands), self._command)
         with Service() as self._service:
             assert self._service.hears("READY=1"), self._service.errors()
@@ -71,7 +72,7 @@ class Timer:
                 if line.runs and not (line.excuse and number):
                     self._wall = self._cpu = 0.0
                     do(line.text.format_map(words))
-                    self.figures[front, line].append((1000 * self._wall, 1000 * self._cpu))
+                    self.figures[front + self._place, line].append((1000 * self._wall, 1000 * self._cpu))
 
     def _command(self, line):
         with self._timed():
@@ -132,11 +133,11 @@ def measure(folder, size, options):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.update(PALMLOCK_DATA=str(folder / "door"), PYTHONPATH=str(folder))
     timer = Timer(folder, size, options)
-    timer.measure(lambda front: front.ALONE, *commands.WHILE_RUNNING)
+    timer.measure("", lambda front: front.ALONE, *commands.WHILE_RUNNING)
     if not options.no_site:
         with LocalPostgres() as server:
             commands.run(folder, f"site create {server.new_database()} --door Front")
-            timer.measure(lambda front: front.AT_A_SITE)
+            timer.measure(", site", lambda front: front.AT_A_SITE)
     return timer.figures
 
 
@@ -156,7 +157,7 @@ def main():
         print(f"\n{size:,} people: ms by the clock, and of CPU in the command and the door")
         for (front, line), rounds in figures.items():
             wall, cpu = map(min, zip(*rounds, strict=True))
-            print(f"{wall:6.0f} {cpu:6.0f}  {front:13} {line.text}", f"({line.excuse})" * bool(line.excuse))
+            print(f"{wall:6.0f} {cpu:6.0f}  {front:19} {line.text}", f"({line.excuse})" * bool(line.excuse))
             if not line.excuse:
                 judged.append((cpu if options.cpu else wall, size, front, line.text))
         sys.stdout.flush()
@@ -168,7 +169,7 @@ def main():
     misses = sum(ms > LIMIT_MS for ms, *_ in judged)
     print(f"\n{misses} of {len(judged)} are over {LIMIT_MS} ms. The slowest:")
     for ms, size, front, text in sorted(judged, reverse=True)[: misses + WORST]:
-        print(f"{ms:6.0f}  {size:6,} people  {front:13} {text}")
+        print(f"{ms:6.0f}  {size:6,} people  {front:19} {text}")
     return bool(misses)
 
 

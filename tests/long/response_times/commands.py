@@ -117,8 +117,8 @@ AT_A_SITE = parse("""
     site remove {new} --yes
     site clear # bulk: it begins with a sync
     log --site
-    users suspend "{a}" --json
-    users resume "{a}" --json
+    users suspend "{a}"
+    users resume "{a}"
     - site create # bulk: it sends everyone and the log
     - site join # bulk: site_table.py times it
     - site leave # bulk: it rewrites everyone

@@ -1,3 +1,4 @@
+import json
 import pkgutil
 import re
 import signal
@@ -92,6 +93,12 @@ def test_no_command_is_left_out_of_the_tables_that_find_it():
         if isinstance(each, click.Command) and not isinstance(each, click.Group)
     }
     assert defined == {command for _, command in leaves()}
+
+
+def test_a_list_is_the_same_ascii_json_as_any_other_result(palmlock):
+    palmlock("users", "add", 'Résident "居民" \N{RAISED HAND WITH FINGERS SPLAYED}\\')
+    listed = palmlock("users", "list", "--json")
+    assert "居民" in listed.json[0]["name"] and listed.out == json.dumps(listed.json) + "\n"
 
 
 def test_a_mistyped_command_is_answered_with_the_nearest(palmlock):
