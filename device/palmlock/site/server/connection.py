@@ -75,14 +75,20 @@ class Connection:
     @contextmanager
     def limited(self, patience: float) -> Iterator[None]:
         """A frozen server still acknowledges packets, so TCP's own timeouts would never end the wait."""
-        timer = threading.Timer(patience, self.interrupt)
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()  # first, since the wait may fail before this thread has ended
+            self.interrupt()
+
+        timer = threading.Timer(patience, give_up)
         timer.daemon = True
         timer.start()
         try:
             with _reported():
                 yield
         except Unreachable:
-            if not timer.is_alive():
+            if overdue.is_set():
                 raise Unreachable(f"the server did not answer within {patience:g} seconds") from None
             raise
         finally:
