@@ -15,10 +15,6 @@ def _ip_address(typed: str) -> str:
     return str(ip_address(typed))
 
 
-def _lower_case(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name.lower() for name in names)
-
-
 def _unprivileged(port: int) -> int:
     if 0 < port < 1024:
         raise ValueError(f"the service may not listen on {port}, or any port below 1024: use 8470 or 8443")
@@ -38,7 +34,6 @@ class ConsoleSettings(Section, frozen=True):
     private_key: Annotated[Path | None, "The unencrypted PEM key of that certificate."] = None
     host_names: Annotated[
         tuple[HostName, ...],
-        _lower_case,
         "DNS names that reach this door, besides localhost and the machine's own name.",
     ] = ()
     idle_minutes: Annotated[int, within(1, 720), "A login ends after this long without use."] = 30

@@ -7,4 +7,6 @@ from palmlock.settings.console import ConsoleSettings
 
 def host_names(settings: ConsoleSettings) -> list[str]:
     machine = socket.gethostname().lower()
-    return list(dict.fromkeys(["localhost", machine, f"{machine}.local", *settings.host_names]))
+    return list(
+        dict.fromkeys(["localhost", machine, f"{machine}.local", *map(str.lower, settings.host_names)])
+    )
