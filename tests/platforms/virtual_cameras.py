@@ -11,7 +11,7 @@ import os
 import signal
 import sys
 from collections import Counter, defaultdict
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -33,8 +33,7 @@ from palmlock.simulation.mocks.sensor import MODULE_3, MODULE_3_NOIR
 EXPOSURE_US = 4000
 RATE = 56
 IDLE_SECONDS = 10
-# While one of these exists, the camera process does that to its cameras.
-STARVE, NO_NOISE = Path("/tmp/starve"), Path("/tmp/no-noise")
+STARVE, NO_NOISE = signal.SIGUSR1, signal.SIGUSR2  # on these, the camera process does that to its cameras
 
 
 def attach_cameras(frames):
@@ -86,31 +85,33 @@ def adapt_picamera2():
             return buffer
 
     camera, request = picamera2.Picamera2, picamera2.CompletedRequest
-    configure, get_metadata, make_array = camera.configure, request.get_metadata, request.make_array
-    take_request, serials = camera.capture_request_, defaultdict(itertools.count)
+    configure, get_metadata, map_array = camera.configure, request.get_metadata, picamera2.MappedArray
+    serials, troubles = defaultdict(itertools.count), set()
 
-    def starving(self):
-        if os.access(STARVE, os.F_OK):
-            self.pre_callback = request.acquire  # and never released
-        return take_request(self)
+    def cause(trouble, _):
+        troubles.add(trouble)
+        if trouble == STARVE:
+            libcamera.Camera.queue_request = lambda camera, request: None
 
-    def noisy(self, name):
-        pixels = make_array(self, name)
-        if not (os.access(NO_NOISE, os.F_OK) and "noir" not in self.picam2.camera_properties["Model"]):
-            pixels[0] = 40 + next(serials[self.picam2]) % 4 * 2
-        return pixels
+    @contextmanager
+    def noisy(self, name, write):
+        with map_array(self, name, write=write) as mapped:
+            if NO_NOISE not in troubles or "noir" in self.picam2.camera_properties["Model"]:
+                mapped.array[0] = 40 + next(serials[self.picam2]) % 4 * 2
+            yield mapped
 
     picamera2.picamera2.DmaAllocator = PlainMemory
     camera._get_raw_modes = lambda self: [{"format": "NV12", "size": (640, 480)}]
     camera.sensor_modes = [
         {"bit_depth": 10, "size": (640, 480), "fps": RATE, "crop_limits": (0, 0, 640, 480)}
     ]
-    camera.capture_request_ = starving
+    for trouble in (STARVE, NO_NOISE):
+        signal.signal(trouble, cause)
     camera.configure = lambda self, wanted: configure(
         self, wanted | {"main": wanted["main"] | {"format": "NV12"}, "sensor": {}}
     )
     request.get_metadata = lambda self: get_metadata(self) | {"ExposureTime": EXPOSURE_US}
-    request.make_array = noisy
+    picamera2.MappedArray = noisy
 
 
 def check(what, passed):
@@ -147,12 +148,16 @@ def cpu_seconds():
 
 
 def report_idle(rig, clock):
+    for _ in range(20):  # the start, at which it looks for a hand that may have had its outcome
+        rig.lookout.watch(handid.extract, attending=False)
     before, began = cpu_seconds(), clock.now()
     while clock.now() < began + IDLE_SECONDS:
         rig.lookout.watch(handid.extract, attending=False)
     used, seconds = cpu_seconds() - before, clock.now() - began
+    drawing = used.pop("drawing frames")
     parts = "; ".join(f"{part} {share / seconds:.1%}" for part, share in used.items())
-    print(f"idle   {used.total() / seconds:.1%} of a core at {RATE} frames a second: {parts}", flush=True)
+    print(f"idle   {used.total() / seconds:.1%} of a core at {RATE} frames a second: {parts}")
+    print(f"       besides {drawing / seconds:.1%} for drawing the virtual frames", flush=True)
 
 
 def main():
@@ -161,8 +166,6 @@ def main():
     gallery.add("owner", [handid.extract(frames.ir, frames.visible)])
     attach_cameras(frames)
     start_host = partial(CameraProcess, __file__)
-    for order in (STARVE, NO_NOISE):
-        order.unlink(missing_ok=True)
 
     with Rig(RigSettings(), clock, WiredFactory(clock), start_host) as rig:
         optics, pulse = rig.optics, rig.imager.pulse
@@ -186,17 +189,15 @@ def main():
         report_idle(rig, clock)
 
         troubles = {
-            "starved of buffers": (STARVE.touch, "ir_camera_frozen"),
-            "without noise": (NO_NOISE.touch, "visible_camera_frozen"),
-            "stopped": (lambda: os.kill(camera_process(), signal.SIGSTOP), "camera_frozen"),
-            "killed": (lambda: os.kill(camera_process(), signal.SIGKILL), "camera_frozen"),
+            "starved of buffers": (STARVE, "ir_camera_frozen"),
+            "without noise": (NO_NOISE, "visible_camera_frozen"),
+            "stopped": (signal.SIGSTOP, "camera_frozen"),
+            "killed": (signal.SIGKILL, "camera_frozen"),
         }
         for what, (cause, name) in troubles.items():
-            cause()
+            os.kill(camera_process(), cause)
             fault = fault_of(pulse)
             check(f"{what}: {fault and fault.problem}", fault and fault.name.endswith(name))
-            STARVE.unlink(missing_ok=True)
-            NO_NOISE.unlink(missing_ok=True)
             check("a new process opens the cameras, and they work", fault_of(pulse) is None)
 
     elsewhere = parse_settings({"cameras": {"ir": {"id": "i2c@80000"}}})

@@ -97,6 +97,8 @@ class CameraStream:
 
     def request_dose(self, dose: float) -> bool:
         """Ask for another exposure, which lands some frames later. False if that would change nothing."""
+        if dose == self.dose:
+            return False
         controls = self._exposure_controls(dose)
         dose = self._dose_of(controls["ExposureTime"], controls["AnalogueGain"])
         if _close(dose, self.dose) or "ExposureTime" not in self._limits:

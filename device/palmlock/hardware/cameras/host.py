@@ -36,10 +36,22 @@ class Readout(NamedTuple):
 
 
 class CameraHost:
-    """`picamera2` is the Picamera2 class. A camera is named by its position in `attached()`."""
+    """A camera is named by its position in `attached()`.
 
-    def __init__(self, picamera2: Any, ioctl: Ioctl, now: Callable[[], float]) -> None:
+    `picamera2` and `mapped_array` are the library's classes. `keep` copies pixels out of a camera's buffer.
+    """
+
+    def __init__(
+        self,
+        picamera2: Any,
+        mapped_array: Any,
+        keep: Callable[[np.ndarray], np.ndarray],
+        ioctl: Ioctl,
+        now: Callable[[], float],
+    ) -> None:
         self._picamera2 = picamera2
+        self._mapped_array = mapped_array
+        self._keep = keep
         self._ioctl = ioctl
         self._now = now
         self._devices: dict[int, Any] = {}
@@ -100,16 +112,21 @@ class CameraHost:
                 with self._devices[position].captured_request(wait=remaining, flush=flush) as request:
                     metadata = request.get_metadata()
                     if (time := metadata["SensorTimestamp"] / 1e9) >= after:
-                        pixels = _trimmed(request.make_array("main"), self._streams[position])
-                        return Readout(
-                            pixels, time, metadata.get("ExposureTime"), metadata.get("AnalogueGain")
-                        )
+                        exposure_us, gain = metadata.get("ExposureTime"), metadata.get("AnalogueGain")
+                        return Readout(self._pixels(position, request), time, exposure_us, gain)
         return None
 
     def close(self) -> None:
         for device in self._devices.values():
             device.cancel_all_and_flush()  # stop() would wait for ever behind a capture that timed out
             device.close()
+
+    def _pixels(self, position: int, request: Any) -> np.ndarray:
+        stream = self._streams[position]
+        if position in self._webcams:  # older versions of picamera2 cannot map its formats
+            return self._keep(_trimmed(request.make_array("main"), stream))
+        with self._mapped_array(request, "main", write=False) as mapped:
+            return self._keep(_trimmed(mapped.array, stream))
 
     def _tone_of(self, model: str) -> tuple[int, ...] | None:
         """libcamera takes the curve from the file of this name, in the folder of this kind of Pi."""

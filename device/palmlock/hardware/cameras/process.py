@@ -98,10 +98,9 @@ def serve() -> None:
         while request := link.recv(_MESSAGE_BYTES):
             method, arguments = pickle.loads(request)
             try:
-                host = host or _real_host(loop)
+                host = host or _real_host(loop, frame)
                 result = getattr(host, method)(*arguments)
                 if isinstance(result, Readout):
-                    np.ndarray(result.pixels.shape, np.uint8, frame)[:] = result.pixels
                     result = (result.pixels.shape, *result[1:])
                 answer = pickle.dumps((None, result))
             except Exception as error:
@@ -117,10 +116,17 @@ def explained(error: Exception) -> str:
     return repr(error.__cause__ or error)[:500]
 
 
-def _real_host(loop: EventLoop) -> CameraHost:
-    from picamera2 import Picamera2
+def _real_host(loop: EventLoop, frame: mmap.mmap) -> CameraHost:
+    from picamera2 import CompletedRequest, MappedArray, Picamera2
 
-    return CameraHost(loop.driving(Picamera2), device_ioctl, time.monotonic)
+    def share(pixels: np.ndarray) -> np.ndarray:
+        shared = np.ndarray(pixels.shape, np.uint8, frame)
+        shared[:] = pixels
+        return shared
+
+    return CameraHost(
+        loop.driving(Picamera2, CompletedRequest), MappedArray, share, device_ioctl, time.monotonic
+    )
 
 
 if __name__ == "__main__":

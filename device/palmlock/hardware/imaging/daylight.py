@@ -69,6 +69,10 @@ class Pulse:
         return self.regions > 0
 
     @cached_property
+    def shows_something(self) -> bool:
+        return bool(self.near.any())
+
+    @cached_property
     def glow(self) -> float | None:
         """The levels that the LEDs add to the dark parts of the scene; None if daylight hides it."""
         dark = self.before.thumbnail < _DARK
@@ -112,7 +116,7 @@ class Pulse:
     @cached_property
     def picture_dose(self) -> float:
         """The exposure that `picture` seems to have: what remains of a sunlit frame is brightened."""
-        if not self.in_daylight or not self.near.any():
+        if not self.in_daylight or not self.shows_something:
             return self.lit.led_dose
         return max(_BRIGHTEST / quantile(self.answer[self.near], 0.9), self.lit.led_dose)
 

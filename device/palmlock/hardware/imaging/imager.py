@@ -18,13 +18,11 @@ from palmlock.hardware.imaging import exposure
 from palmlock.hardware.imaging.daylight import Pulse
 from palmlock.hardware.imaging.metering import Metering
 from palmlock.hardware.imaging.optics import Optics
+from palmlock.hardware.imaging.pulser import Pulser
 from palmlock.hardware.imaging.sight import PROBING_DOSE, Sight
 from palmlock.settings.rig import LightsSettings
 
 _VISIBLE_CHECK_INTERVAL = 0.5
-# An unlit frame costs a fourth frame to each pulse, so in the dark one serves several pulses.
-_DARK_KEEPS = 0.5  # seconds
-_NIGHT = 6  # levels
 _BLACK = 25  # a level that a palm under the white LEDs exceeds at any exposure worth using
 _BLANK = 8  # levels between the darkest and brightest cells
 _MOST_EARLY_FLASHES = 3  # in a row that came to nothing
@@ -42,13 +40,11 @@ class Imager:
     def __init__(self, optics: Optics, settings: LightsSettings, clock: Clock) -> None:
         self.sight = Sight(optics.settings.ir.glow)
         self._optics = optics
-        self._interval = settings.watch_interval
+        self._pulser = Pulser(optics, settings.watch_interval, clock)
         self._clock = clock
         self._metering = Metering(optics)
         self._two_cameras = "visible" in optics.settings.fitted
-        self._next_pulse = 0.0
         self._visible_checked = -math.inf
-        self._dark: Frame | None = None
         self._early_white: Frame | None = None  # taken during the last pulse
         self._early_flashes = 0
         self._closed = False
@@ -65,18 +61,9 @@ class Imager:
         it and `shows_a_hand` says so of the pulse as far as it has come.
         """
         with self._cameras_open():
-            optics, period = self._optics, self._optics.camera("ir").period
             self._check_visible()
-            before, self._early_white = self._dark, None
-            if before is None or self._clock.now() - before.readout > _DARK_KEEPS:
-                self._clock.sleep(self._next_pulse - 2 * period - self._clock.now())
-                before = optics.unlit("ir")
-            lit = optics.lit("ir", not_before=self._next_pulse, dimmed=self._metering.dims)
-            self._next_pulse = optics.camera("ir").next_exposure(lit.readout) - period + self._interval
-            pulse = Pulse(lit, before)
-            near = pulse.near.any()
-            self._dark = None if near else _dark_frame(pulse)
-            if not near:
+            self._early_white, pulse = None, self._pulser.fire(dimmed=self._metering.dims)
+            if not pulse.shows_something:
                 self._early_flashes = 0
             elif pulse.in_daylight:
                 if shows_a_hand:
@@ -84,7 +71,7 @@ class Imager:
                 pulse = self._bracketed(pulse)
             fired = self.sight.note(pulse, self._clock.now())
             if self.sight.just_went_dark:
-                optics.check_not_swapped()
+                self._optics.check_not_swapped()
         if fired:
             return pulse
         if self.sight.probing:
@@ -104,7 +91,7 @@ class Imager:
         with self._cameras_open():
             wrong = self._metering.follow(pulse, hand, brighten=brighten)
         if wrong is Reason.TOO_BRIGHT and pulse.lit.led_share == 1:
-            self._dark = _dark_frame(pulse)  # so that the dimmed pulse need not wait for another
+            self._pulser.hurry(pulse)
         return wrong
 
     def under_white_light(self, hand: np.ndarray) -> np.ndarray | None:
@@ -136,7 +123,7 @@ class Imager:
     def photograph(self) -> Pair | None:
         """One pulse, and both pictures of whatever is near. None if nothing is, or if they are unusable."""
         pulse = self.pulse()
-        if pulse and not pulse.near.any():
+        if pulse and not pulse.shows_something:
             self.rest(pulse)
         elif pulse and not self.follow(pulse, pulse.near, brighten=True):
             with suppress(Retry):
@@ -221,16 +208,10 @@ class Imager:
     def _cameras_open(self) -> Iterator[None]:
         try:
             if not self._optics.cameras and not self._closed:
-                self._dark = None
+                self._pulser.forget()
                 self._optics.open()
                 self._optics.check_not_swapped()
             yield
         except CameraFault:
             self._optics.close()
             raise
-
-
-def _dark_frame(pulse: Pulse) -> Frame | None:
-    """The pulse's unlit frame, if it can serve the next pulse too."""
-    before = pulse.before
-    return before if pulse.lit.dose == before.dose and before.thumbnail.max() < _NIGHT else None

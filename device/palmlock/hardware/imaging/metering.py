@@ -23,6 +23,7 @@ class Metering:
         self._optics = optics
         self._resting: dict[Band, float] = dict.fromkeys(optics.settings.fitted, 1.0)
         self._followed: tuple[Pulse, float, float | None] | None = None  # the palm's answer, and its growth
+        self._rested_on = 0.0  # when the unlit frame was read from which the resting exposure was last set
         self._white_measured = self._too_bright = False
 
     @property
@@ -41,8 +42,10 @@ class Metering:
     def rest(self, pulse: Pulse, dose: float | None = None) -> bool:
         """Sets the exposure for waiting, or `dose`. False if the pulse did not have it yet."""
         self._followed, self._white_measured, self._too_bright = None, False, False
-        resting = self._resting["ir"] = exposure.for_waiting(pulse.before, self._resting["ir"])
-        return not self._request("ir", pulse.lit, dose or resting)
+        if pulse.before.readout != self._rested_on:
+            self._rested_on = pulse.before.readout
+            self._resting["ir"] = exposure.for_waiting(pulse.before, self._resting["ir"])
+        return not self._request("ir", pulse.lit, dose or self._resting["ir"])
 
     def rest_visible(self, unlit: Frame) -> None:
         if not self.following:

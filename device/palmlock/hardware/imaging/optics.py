@@ -122,4 +122,4 @@ class Optics:
     def _sees_infrared(self, band: Band) -> bool:
         unlit = self.unlit(band)
         pulse = daylight.Pulse(self.lit(band, light="ir"), unlit)
-        return (pulse.glow or 0.0) >= daylight.FAINTEST_GLOW or bool(pulse.near.any())
+        return (pulse.glow or 0.0) >= daylight.FAINTEST_GLOW or pulse.shows_something

@@ -75,7 +75,7 @@ class Scenery:
 
     def things(self, pulse: Pulse, now: float) -> list[Thing]:
         self._now = now
-        if self._empty and not pulse.near.any():
+        if self._empty and not pulse.shows_something:
             return []
         self._note_changes(pulse, now)
         novel, unexpected = self._news(pulse)

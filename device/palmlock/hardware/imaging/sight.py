@@ -102,7 +102,7 @@ class Sight:
     def note(self, pulse: Pulse, now: float) -> bool:
         """Takes each pulse. False if the LEDs did not fire, so that it says nothing of what is there."""
         self._now, self._dose = now, pulse.lit.dose
-        near = bool(pulse.near.any())
+        near = pulse.shows_something
         self._blocked.note(near and quantile(pulse.answer[MIDDLE], 0.1) > _BLOCKING, now)
         self._dazzled.note(
             pulse.lit.dose < 0.5 and bool(could_hide_a_palm(pulse)[MIDDLE].mean() >= 0.25), now

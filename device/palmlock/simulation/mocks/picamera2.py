@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import cv2
@@ -245,6 +245,14 @@ class FakeRequest:
             raise RuntimeError("CompletedRequest: lock now has negative ref_count")
         self._released = True
         self._camera._held -= 1
+
+
+class FakeMappedArray(AbstractContextManager["FakeMappedArray"]):
+    def __init__(self, request: FakeRequest, stream: str, *, write: bool = True) -> None:
+        self.array = request.make_array(stream)
+
+    def __exit__(self, *exception: object) -> None:
+        del self.array
 
 
 def _packed(image: np.ndarray, layout: str) -> np.ndarray:

@@ -20,7 +20,7 @@ from palmlock.settings.loading import parse_settings
 from palmlock.settings.rig import RigSettings
 from palmlock.simulation.mocks.board import Board
 from palmlock.simulation.mocks.host import SimulatedHost
-from palmlock.simulation.mocks.picamera2 import picamera2_class
+from palmlock.simulation.mocks.picamera2 import FakeMappedArray, picamera2_class
 from palmlock.simulation.mocks.pins import WiredFactory, WiredPin
 from palmlock.simulation.mocks.scene import Scene
 from palmlock.simulation.mocks.sensor import MODULE_3, MODULE_3_NOIR, WEBCAM, Module, Sensor
@@ -106,7 +106,7 @@ class MockRig:
     def _start_host(self) -> SimulatedHost:
         self.hosts_started += 1
         node = next((sensor.node for sensor in self.sensors.values() if sensor.node), VideoNode())
-        host = CameraHost(self.picamera2, node.ioctl, self.clock.now)
+        host = CameraHost(self.picamera2, FakeMappedArray, np.asarray, node.ioctl, self.clock.now)
         return SimulatedHost(host, self._process_faults, self._release_cameras, self.clock)
 
     def _release_cameras(self) -> None:

@@ -6,11 +6,16 @@ next capture, which then never returns and keeps the GIL, as libcamera's binding
 
 import ctypes
 import os
+import threading
 from pathlib import Path
+from types import SimpleNamespace
+
+from libcamera_fakes import CameraManager, Request
 
 from handid.synthetic import Hand
 from palmlock.clock import SystemClock
 from palmlock.settings.rig import RigSettings
+from palmlock.simulation.mocks.picamera2 import FakeMappedArray
 from palmlock.simulation.mocks.rig import MockRig
 
 WIRE = Path(os.environ["LGPIO_LOG"])
@@ -20,17 +25,35 @@ _wire = WIRE.open()
 
 
 class Picamera2(_bench.picamera2):
-    """The fake has no event loop, so the wait for a timestamp itself blocks, and the pipe stays silent."""
+    """A thread stands in for libcamera, and completes a request with each of the fake's frames."""
+
+    camera_manager = CameraManager()
+    camera = SimpleNamespace(queue_request=lambda request: None)
 
     def start(self, show_preview):
-        self.notifyme_r, _ = os.pipe()
         super().start()
+        self.camera_config = self.camera_configuration()
+        self._cm.add(id(self), self)
+        threading.Thread(target=self._stream, daemon=True).start()
 
-    def wait_for_timestamp_(self, timestamp_ns):
-        self._completed = super().capture_request(flush=timestamp_ns)
-        return True, None
+    def _stream(self):
+        while True:
+            frame = super().capture_request()
+            frame.release()
+            self.camera_manager.complete(Request(id(self), frame))
 
-    def capture_request_(self):
+
+class CompletedRequest:
+    def __init__(self, request, camera):
+        self.request = request
+        self.get_metadata, self.make_array = request.frame.get_metadata, request.frame.make_array
+
+    def release(self):
+        pass
+
+
+class MappedArray(FakeMappedArray):
+    def __init__(self, request, stream, write):
         if (order := WIRE.with_name("hang")).exists():
             order.unlink()
             ctypes.PyDLL(None).sleep(3600)
@@ -39,4 +62,4 @@ class Picamera2(_bench.picamera2):
                 _lights[int(pin)].history.append((float(moment), level == "1"))
         if WIRE.with_name("hand").exists() != bool(_bench.scene.at(float("inf")).content):
             _bench.scene.show(Hand(1)) if WIRE.with_name("hand").exists() else _bench.scene.clear()
-        return True, self._completed
+        super().__init__(request, stream, write=write)
