@@ -66,6 +66,12 @@ GUARDS = {
         "            pass",
         "hardware/test_imager.py",
     ),
+    "a dimmed frame with bands": (
+        "hardware/imaging/optics.py",
+        "if even and covered",
+        "if covered",
+        "hardware/test_imager.py",
+    ),
     "rule 3: a hand that stays": (LOOKOUT, "if stays and hand.showed_palm:", "if False:", THINGS),
     "rule 3: a hand that stays long": (
         "hardware/imaging/lingering.py",

@@ -17,7 +17,7 @@ from palmlock.daemon.lookalikes import Lookalikes
 from palmlock.daemon.recogniser import Recogniser
 from palmlock.daemon.viewfinder import Viewfinder
 from palmlock.door import messages as m
-from palmlock.door.machine import CAMERA
+from palmlock.door.faults import CAMERA
 from palmlock.hardware.faults import CameraFault
 from palmlock.hardware.imaging.scenery import GONE_SECONDS
 from palmlock.hardware.imaging.sighting import NO_HAND_SECONDS, Lookout, Sighting

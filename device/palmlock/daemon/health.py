@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from palmlock.clock import Clock
 from palmlock.daemon.capture import CaptureLoop
 from palmlock.door.events import Event, Kind
-from palmlock.door.machine import CAMERA
+from palmlock.door.faults import CAMERA
 from palmlock.door.messages import Fault
 from palmlock.hardware.rig import Rig
 

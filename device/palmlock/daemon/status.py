@@ -3,7 +3,8 @@
 import math
 
 from palmlock.door.enrolment import SAMPLES, Step
-from palmlock.door.machine import CAMERA, LINE, DoorMachine
+from palmlock.door.faults import CAMERA, LINE
+from palmlock.door.machine import DoorMachine
 from palmlock.operations.views import DoorState, Progress
 from palmlock.settings.model import Settings
 

@@ -11,7 +11,7 @@ from palmlock.daemon.chatter import ChatterFilter
 from palmlock.daemon.job_queue import JobQueue
 from palmlock.door import messages as m
 from palmlock.door.events import EnrolmentFailure, Event, Kind
-from palmlock.door.machine import STORE
+from palmlock.door.faults import STORE
 from palmlock.errors import Refused, UserError
 from palmlock.operations.call import Call
 from palmlock.operations.context import DoorContext

@@ -29,6 +29,10 @@ class Alarms:
         return self._opened_at is not None
 
     @property
+    def tampered(self) -> bool:
+        return Alarm.TAMPER in self.raised
+
+    @property
     def intrusion(self) -> bool:
         """What the alarm output tells. Fire is left out, since that output may lead back to the panel."""
         return bool(self.raised.keys() - {Alarm.FIRE})

@@ -1,38 +1,24 @@
 """The door: messages and the time in, commands out. It reads no clock and waits for nothing."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from handid.retry import Reason
-from palmlock.access.model import Enrollee
 from palmlock.door import messages as m
 from palmlock.door.alarms import Alarms
 from palmlock.door.enrolment import Approvals, Enrolment, Step
+from palmlock.door.enrolment_gate import NEEDED_PARTS, EnrolmentGate
 from palmlock.door.events import Alarm, Cause, EnrolmentFailure, Event, Kind
+from palmlock.door.faults import CAMERA, FaultyParts
 from palmlock.door.lock import Lock
 from palmlock.door.lockout import Lockout
 from palmlock.door.messages import Command, Input, Purpose
 from palmlock.door.modes import Modes
-from palmlock.door.signals import Cue, LightPattern, cue_for
+from palmlock.door.presentation import OpenPresentation, try_again
+from palmlock.door.signals import Cue, LightPattern
 from palmlock.settings.model import Settings
 
 FRESH_SECONDS = 2.0  # an older match opens nothing: whoever gave it may have walked away
-FIRST_HINT_SECONDS = 0.4  # a hand that is still on its way needs no advice
-HINT_EVERY = 1.0
-CAMERA, STORE = "camera", "store"  # the parts without which nobody can be enrolled
-LINE = "osdp"
-
-
-@dataclass
-class _Presentation:
-    """A hand that awaits its outcome. It is dropped with the outcome, so there is never a second."""
-
-    purpose: Purpose
-    hint_at: float
-    advice: Reason = Reason.NO_HAND
-    miss: m.Missed | None = None
 
 
 class DoorMachine:
@@ -43,17 +29,17 @@ class DoorMachine:
         now: float,
         remembered: Mapping[str, Any] | None = None,
     ) -> None:
-        self._settings = settings.enrolment
-        self._approvals = approvals
-        self._presentation: _Presentation | None = None
-        self._long_press_at = math.inf
+        self._presentation: OpenPresentation | None = None
         self.lock = Lock(settings.door.unlock_seconds, now)
         self.lockout = Lockout(settings.lockout, now, remembered)
         self.alarms = Alarms(settings.door, now, (remembered or {}).get("alarms", {}))
         self._alarms_remembered = self.alarms.memory(now)
         self.modes = Modes(self.lock)
         self.enrolment = Enrolment(settings.enrolment.idle_seconds, approvals)
-        self.faults: dict[str, m.Fault] = {}
+        self.faults = FaultyParts()
+        self._gate = EnrolmentGate(
+            self.enrolment, settings.enrolment, approvals, self.alarms, self.lockout, self.faults
+        )
 
     def handle(self, message: m.Message | None, now: float) -> list[Command]:
         """Timers run first, so nothing acts on a state whose time is over. None only runs the timers."""
@@ -71,7 +57,7 @@ class DoorMachine:
     @property
     def deadline(self) -> float:
         """When handle() must next run exactly. The other timers can be a little late."""
-        return min(self.lock.deadline, self._long_press_at)
+        return min(self.lock.deadline, self._gate.long_press_at)
 
     @property
     def light(self) -> LightPattern:
@@ -87,10 +73,6 @@ class DoorMachine:
         at_rest = LightPattern.UNLOCKED if self.lock.standing_open else LightPattern.READY
         return next((light for light, holds in states.items() if holds), at_rest)
 
-    @property
-    def _tampered(self) -> bool:
-        return Alarm.TAMPER in self.alarms.raised
-
     def _with_memory(self, commands: list[Command], now: float) -> list[Command]:
         """One Remember at most, which holds the lockout and the alarms."""
         rest: list[Command] = [command for command in commands if not isinstance(command, m.Remember)]
@@ -105,9 +87,7 @@ class DoorMachine:
         yield from self.lockout.tick(now)
         yield from self.alarms.tick(now, standing_open=self.lock.standing_open)
         yield from self.enrolment.tick(now)
-        if now >= self._long_press_at:
-            self._long_press_at = math.inf
-            yield from self._enrol_by_button(now)
+        yield from self._gate.tick(now)
 
     def _dispatch(self, message: m.Message, now: float) -> Iterator[Command]:
         match message:
@@ -125,15 +105,15 @@ class DoorMachine:
             case m.UnlockOrder(by):
                 yield from self._let_in(Event(Kind.UNLOCKED, Cause.COMMAND, by=by), now)
             case m.ModesNow():
-                yield from self.modes.follow(message, now, tampered=self._tampered)
+                yield from self.modes.follow(message, now, tampered=self.alarms.tampered)
             case m.StandOpenOrder():
-                yield from self.modes.stand_open(message, now, tampered=self._tampered)
+                yield from self.modes.stand_open(message, now, tampered=self.alarms.tampered)
             case m.EndLockoutOrder(by):
                 yield from self.lockout.reset(Cause.COMMAND, now, by)
             case m.LockOrder():
                 yield from self.modes.lock_now(now)
-            case m.EnrolOrder(by, enrollee):
-                yield from self._enrol_by_order(by, enrollee, now)
+            case m.EnrolOrder():
+                yield from self._gate.order(message, now)
             case m.CancelOrder(by):
                 yield from self.enrolment.stop(EnrolmentFailure.CANCELLED, now, by)
             case _ if isinstance(message, m.Look):
@@ -158,21 +138,13 @@ class DoorMachine:
                     yield from self.enrolment.stop(EnrolmentFailure.TAMPER, now)
             case Input.FIRE, _:
                 yield from self.alarms.switched(Alarm.FIRE, active, now)
-            case Input.ENROL, True:
-                yield from self._enrol_pressed(now)
-            case Input.ENROL, False:
-                self._long_press_at = math.inf
+            case Input.ENROL, _:
+                yield from self._gate.button(active, now)
 
     def _fault(self, fault: m.Fault, now: float) -> Iterator[Command]:
-        known = self.faults.get(fault.part)
-        if known and known.name != fault.name:
-            del self.faults[fault.part]
-            yield Event(Kind.FAULT_CLEARED, known.name)
+        yield from self.faults.note(fault)
         if not fault.name:
             return
-        if fault.part not in self.faults:
-            self.faults[fault.part] = fault
-            yield Event(Kind.FAULT, fault.name, detail=fault.detail)
         if fault.part == Input.EXIT:  # a stuck button must not hide every break-in
             self.alarms.exit_requested(False, now)
         if fault.part == CAMERA and self._presentation:
@@ -181,7 +153,7 @@ class DoorMachine:
                 yield from self._end_looking(now)
             self._presentation = None
             yield Cue.FAULT
-        if fault.part in (CAMERA, STORE):
+        if fault.part in NEEDED_PARTS:
             yield from self.enrolment.stop(EnrolmentFailure.FAULT, now)
 
     def _let_in(self, grant: Event, now: float) -> Iterator[Command]:
@@ -189,47 +161,8 @@ class DoorMachine:
         yield from self.lockout.reset(str(grant.reason), now)
         yield from self.alarms.acknowledge()
 
-    def _enrol_pressed(self, now: float) -> Iterator[Command]:
-        if self.enrolment.wants_hand:
-            yield from self.enrolment.stop(EnrolmentFailure.CANCELLED, now)
-        elif self.enrolment.step is Step.BATCH:
-            yield from self.enrolment.continue_batch(now)
-        else:
-            self._long_press_at = now + self._settings.hold_seconds
-
-    def _enrol_by_button(self, now: float) -> Iterator[Command]:
-        if self.enrolment.under_way:
-            return
-        if obstacle := self._obstacle_to_enrolment():
-            yield from self.enrolment.fail(obstacle, now)
-        elif not self._settings.needs_admin:
-            yield from self.enrolment.start(now)
-        elif not self._approvals.needs_approval:
-            yield from self.enrolment.start(now, approval=m.Approval())
-        elif not self._approvals.has_admin:
-            yield from self.enrolment.fail(EnrolmentFailure.NO_ADMIN, now)
-        elif self.lockout.active:
-            yield from self.enrolment.fail(EnrolmentFailure.LOCKOUT, now)
-        else:
-            yield from self.enrolment.ask_for_approval(now)
-
-    def _enrol_by_order(self, by: str, enrollee: Enrollee | None, now: float) -> Iterator[Command]:
-        if self.enrolment.under_way:
-            yield m.Decline("somebody is already being enrolled at the door")
-        elif obstacle := self._obstacle_to_enrolment():
-            causes = [str(self.faults[part].detail) for part in (CAMERA, STORE) if part in self.faults]
-            why = "the tamper switch is open" if obstacle is EnrolmentFailure.TAMPER else " ".join(causes)
-            yield m.Decline(f"the door cannot enrol now: {why}")
-        else:
-            yield from self.enrolment.start(now, by, enrollee)
-
-    def _obstacle_to_enrolment(self) -> EnrolmentFailure | None:
-        if self._tampered:
-            return EnrolmentFailure.TAMPER
-        return EnrolmentFailure.FAULT if CAMERA in self.faults or STORE in self.faults else None
-
     def _closed_to_hands(self) -> str | None:
-        if self._tampered:
+        if self.alarms.tampered:
             return "tamper"
         return "lockout" if self.lockout.active else None
 
@@ -246,19 +179,14 @@ class DoorMachine:
             yield Event(Kind.DENIED, self._closed_to_hands())
             yield Cue.NOT_NOW
         else:
-            self._presentation = _Presentation(examine.purpose, hint_at=now + FIRST_HINT_SECONDS)
+            self._presentation = OpenPresentation(examine.purpose, now)
 
     def _look(self, look: m.Look, now: float) -> Iterator[Command]:
         presentation = self._presentation
         if presentation is None:
             return
         if isinstance(look, m.Unusable):
-            if look.reason is not Reason.NO_HAND:  # which is all that a hand on its way out can give
-                presentation.advice = look.reason
-            if now >= presentation.hint_at:
-                presentation.hint_at = now + HINT_EVERY
-                yield Event(Kind.HINT, look.reason, detail=look.reason.advice)
-                yield cue_for(look.reason)
+            yield from presentation.unusable(look.reason, now)
         elif isinstance(look, m.Missed):
             presentation.miss = look
             if look.final:
@@ -268,12 +196,12 @@ class DoorMachine:
             if presentation.purpose is self._examination().purpose:
                 yield from self._conclude(presentation.purpose, look, now)
             else:
-                yield from self._try_again("interrupted", "the door's state changed: show the hand again")
+                yield from try_again("interrupted", "the door's state changed: show the hand again")
 
     def _conclude(self, purpose: Purpose, look: m.Look, now: float) -> Iterator[Command]:
         match purpose, look:
             case _, m.Matched(seen_at) if now - seen_at > FRESH_SECONDS:
-                yield from self._try_again("too_slow", "the decision came too late: show the hand again")
+                yield from try_again("too_slow", "the decision came too late: show the hand again")
             case Purpose.ENTRY | Purpose.APPROVAL, m.Matched() as match:
                 yield from self._recognised(purpose, match, now)
             case Purpose.PROOF, m.Matched():
@@ -303,7 +231,7 @@ class DoorMachine:
             return
         miss = presentation.miss
         if miss is None:
-            yield from self._try_again(presentation.advice, presentation.advice.advice)
+            yield from try_again(presentation.advice, presentation.advice.advice)
         elif presentation.purpose in (Purpose.ENTRY, Purpose.APPROVAL):
             yield from self._refuse(
                 Event(Kind.DENIED, miss.refusal, score=miss.score, threshold=miss.threshold), now
@@ -317,8 +245,3 @@ class DoorMachine:
         yield from self.lockout.fail(now)
         if self.lockout.active and self.enrolment.step is Step.APPROVAL:
             yield from self.enrolment.stop(EnrolmentFailure.LOCKOUT, now)
-
-    @staticmethod
-    def _try_again(reason: str, advice: str) -> Iterator[Command]:
-        yield Event(Kind.RETRY, reason, detail=advice)
-        yield Cue.TRY_AGAIN

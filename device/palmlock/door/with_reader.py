@@ -11,6 +11,7 @@ from palmlock.door.enrolment import Approvals
 from palmlock.door.events import Cause, Event, Kind
 from palmlock.door.machine import FRESH_SECONDS, DoorMachine
 from palmlock.door.messages import Command, Purpose
+from palmlock.door.presentation import try_again
 from palmlock.door.signals import Cue
 from palmlock.settings.model import Settings
 
@@ -73,7 +74,7 @@ class ReaderDoor(DoorMachine):
             yield Event(Kind.DENIED, refusal)
             yield Cue.NOT_NOW
         elif now - shown.seen_at > FRESH_SECONDS:
-            yield from self._try_again("too_slow", "the decision came too late: try again")
+            yield from try_again("too_slow", "the decision came too late: try again")
         elif shown.credential is None or (shown.after_hand and not self._follows_own_hand(shown.credential)):
             yield from self._refuse(Event(Kind.DENIED, _UNKNOWN[shown.kind]), now)
             if shown.kind is Cause.PIN:

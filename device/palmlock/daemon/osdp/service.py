@@ -7,7 +7,7 @@ from typing import Self
 
 from palmlock.clock import Mailbox
 from palmlock.door import messages as m
-from palmlock.door.machine import LINE
+from palmlock.door.faults import LINE
 from palmlock.errors import UserError
 from palmlock.hardware.osdp.key import read_key
 from palmlock.hardware.osdp.line import STEP_SECONDS, SerialLine
