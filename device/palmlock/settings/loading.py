@@ -77,7 +77,7 @@ def _table(section: type[S], typed: Mapping[str, Any], place: str, mistakes: lis
         try:
             table.check_together()
         except ValueError as misfit:
-            mistakes.append(f"{place}: {misfit}" if place else str(misfit))
+            mistakes.append(f"{place}: {misfit!s:.600}".removeprefix(": "))
     return table
 
 
@@ -93,7 +93,7 @@ def _value(key: SettingsKey, typed: object, dotted: str, mistakes: list[str]) ->
             detail = f" ({error})" * (key.allowed == "text" or isinstance(typed, list))
             mistakes.append(f"{_shown(dotted, typed)}: it takes " + (key.allowed + detail).replace("`", ""))
     except ValueError as error:
-        mistakes.append(f"{dotted}: {error}")
+        mistakes.append(f"{dotted}: {error!s:.300}")
     else:
         return value
     return key.default

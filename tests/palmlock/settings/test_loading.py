@@ -77,6 +77,7 @@ def test_the_installed_settings_belong_only_to_the_installed_data(monkeypatch, t
         ("[door]".encode("utf-16"), "UTF-8"),
         ("#" * (MAX_BYTES + 1), "at most"),
         ("a." * 6000 + "a = 1", "a line may hold at most"),
+        (f"[console]\naddress = '{'9' * 5000}'", "console.address: .{1,300}$"),
         ("".join(f"key{number} = 1\n" for number in range(120)), "unknown key key19[^;]* and 100 more$"),
     ],
     ids=lambda value: repr(value)[:30],
