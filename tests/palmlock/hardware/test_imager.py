@@ -84,6 +84,16 @@ def test_the_sensors_take_under_90_simulated_milliseconds(bench, rig):
     assert np.mean(delays) <= 0.09
 
 
+@pytest.mark.parametrize("daylight", [0, 0.5, 3])
+def test_a_calm_view_is_pulsed_every_third_frame_and_a_dim_hand_still_ends_the_calm(bench, rig, daylight):
+    bench.scene.daylight = daylight
+    watch_for(rig, bench, 2)
+    starts = [start for start, _ in flashes(bench, "ir_light")[-12:]]
+    assert np.median(np.diff(starts)) == pytest.approx(3 * rig.optics.camera("ir").period, rel=0.01)
+    bench.scene.show(HAND, Pose(distance=400))
+    assert any(rig.imager.pulse().shows_something for _ in range(2))
+
+
 def test_rain_does_not_wake_it(bench, rig):
     bench.scene.show(Distraction("rain"))
     assert not watch_for(rig, bench, 1)

@@ -86,7 +86,7 @@ class Scenery:
             new = cells & novel
             still_for, steady_for = (now - quantile(self._changed_at[new], share) for share in (0.95, 0.5))
             must_steady = quantile(self._must_steady[new], 0.5)
-            passing = steady_for < STEADY_SECONDS and int(trail.sum()) >= _SMALLEST_CHANGE
+            passing = steady_for < STEADY_SECONDS and int(trail[widened(cells, 3)].sum()) >= _SMALLEST_CHANGE
             things.append(Thing(cells, new, cells & unexpected, still_for, steady_for, must_steady, passing))
         self._clear_at = self._clear_at if things else now
         self._forget(pulse, now)
