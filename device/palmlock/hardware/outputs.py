@@ -10,7 +10,9 @@ from palmlock.clock import Clock
 
 _BURST_SECONDS = 0.5  # on-time that may be spent at once, ahead of the duty limit
 _LEAD = 0.0001  # seconds, so that the first edge is waited for like the others
-_UNEVENNESS = 0.04  # of a blink's length: by how much its edges may differ in lateness
+# Of a blink's length: by how much its edges may differ in lateness. On the simulated rig, this much took 2%
+# off the median score of 40 hands of paired-hands.
+_UNEVENNESS = 0.08
 
 
 class Output:

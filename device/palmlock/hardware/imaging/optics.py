@@ -82,7 +82,7 @@ class Optics:
     ) -> Frame:
         """A frame under the band's own light, or under `light`. That is on for one frame's scan only.
 
-        While a lower exposure is on its way, a `dimmed` light stands in for it.
+        While a lower exposure is on its way, a `dimmed` light stands in for it, with as many tries as fit.
         """
         camera, lamp = self.camera(band), self.lights[light or band]
         if not camera.usb:
@@ -91,7 +91,7 @@ class Optics:
             self._clock.sleep(start - _HEAD_START - self._clock.now())
             share = max(camera.share_due(start), _SHORTEST_BLINK / camera.exposure) if dimmed else 1.0
             if share < _WORTH_DIMMING:
-                return self._dimmed(camera, lamp, start, share) or self.lit(band, light)
+                return self._dimmed(camera, lamp, start, share) or self.lit(band, light, dimmed=True)
         try:
             frame = camera.grab(lamp.flash() + _LED_SETTLING)
             if not lamp.is_on:
