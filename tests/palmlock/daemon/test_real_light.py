@@ -70,8 +70,11 @@ def test_in_daylight_only_fingers_draw_a_white_flash_and_unreadable_ones_only_a_
     door.withdraw()
     door.advance(1.5)
     with mock.patch("handid.extract", side_effect=Retry(Reason.HOLD_STILL)):
-        door.show(RESIDENT)
-        door.advance(1)
+        for _ in range(2):
+            door.show(RESIDENT)
+            door.advance(0.6)
+            door.withdraw()
+            door.advance(0.6)
     assert 1 <= len(pulses(door.bench.history("white_light"))) <= 3
 
 

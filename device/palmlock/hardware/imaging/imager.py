@@ -25,7 +25,7 @@ from palmlock.settings.rig import LightsSettings
 _VISIBLE_CHECK_INTERVAL = 0.5
 _BLACK = 25  # a level that a palm under the white LEDs exceeds at any exposure worth using
 _BLANK = 8  # levels between the darkest and brightest cells
-_MOST_EARLY_FLASHES = 3  # in a row that came to nothing
+_MOST_EARLY_FLASHES = 3  # that came to nothing, since a white picture was last wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,7 @@ class Imager:
         with self._cameras_open():
             self._check_visible()
             self._early_white, pulse = None, self._pulser.fire(dimmed=self._metering.dims)
-            if not pulse.shows_something:
-                self._early_flashes = 0
-            elif pulse.in_daylight:
+            if pulse.shows_something and pulse.in_daylight:
                 if shows_a_hand:
                     self._flash_early(pulse, shows_a_hand)
                 pulse = self._bracketed(pulse)
