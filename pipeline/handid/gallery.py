@@ -63,7 +63,7 @@ class Gallery:
         return self._method.coder
 
     def encode(self, sample: Sample, *, adapted: bool = False) -> bytes:
-        """What the method keeps of a sample, for `add_encoded`: 5 kB for each band by the default method.
+        """What the method keeps of a sample, for `add_encoded`: 4 kB for each band by the default method.
 
         >>> from handid import Gallery, extract_palm
         >>> from handid.synthetic import Hand, palm_crops

@@ -181,7 +181,7 @@ def test_a_presentation_takes_five_frames_and_no_more(door):
         (lambda: handid.Gallery(stranger_chance=0.5), ValueError, "stranger_chance"),
         (lambda: handid.Gallery(stranger_chance=math.nan), ValueError, "stranger_chance"),
         (lambda: handid.Gallery().add("key", []), ValueError, "1 to 64 samples"),
-        (lambda: handid.Gallery().add_encoded("key", [b"\x01" * 5113]), ValueError, "no known band"),
+        (lambda: handid.Gallery().add_encoded("key", [b"\x01" * 4217]), ValueError, "no known band"),
         (lambda: handid.Gallery().identify(frames(1).ir), TypeError, "expected a sample"),
     ],
 )
@@ -195,3 +195,12 @@ def test_a_hand_with_many_rivals_is_found_whichever_band_is_hard(hidden):
     images = dict(zip(("ir", "visible"), crops(1, 5), strict=True))
     images[hidden] = np.roll(images[hidden], 30, axis=0)
     assert gallery_of(range(20)).identify(handid.extract_palm(**images)).key == "hand 1"
+
+
+def test_hands_are_found_after_a_one_band_hand_has_put_the_bands_rows_out_of_step():
+    gallery = handid.Gallery()
+    gallery.add("one band", [cut(0, 0, ("ir",))])
+    for seed in range(1, 24):
+        gallery.add(f"hand {seed}", [cut(seed)])
+    gallery.remove("one band")
+    assert [gallery.identify(cut(seed, 3)).key for seed in (0, 1, 23)] == [None, "hand 1", "hand 23"]

@@ -106,8 +106,8 @@ GUARDS = {
         "../handid/test_gallery.py",
     ),
     "rule 4: an adapted sample needs an original": (
-        "../../pipeline/handid/methods/default/index.py",
-        "if key not in self._originals:",
+        "../../pipeline/handid/methods/default/search.py",
+        "if key not in self.index.originals:",
         "if True:",
         "../handid/test_adaptation.py",
     ),

@@ -32,7 +32,6 @@ POSES = np.array(
         _pose(width=-0.13, length=-0.13),
     ]
 )
-_ONLY_ROW = np.zeros(1, np.intp)
 _lines = once_each(Lines.of_palm)
 
 
@@ -43,7 +42,7 @@ def lines_of(sample: Sample) -> dict[Band, Lines]:
 
 def compare(probe: Lines, template: np.ndarray, poses: np.ndarray = POSES) -> tuple[float, np.ndarray]:
     """The score from the best of these poses, and the warp from template to probe."""
-    start = first_looks(probe.code, poses, template[None], _ONLY_ROW).argmax() if len(poses) > 1 else 0
+    start = first_looks(probe.code, poses, template[None]).argmax() if len(poses) > 1 else 0
     return second_look(probe.code, poses[start], template)
 
 

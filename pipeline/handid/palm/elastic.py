@@ -56,17 +56,17 @@ def as_template(code: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def first_looks(code: np.ndarray, warps: np.ndarray, templates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Scores of a line code under each warp against each of `templates[rows]`: (warps, rows)."""
-    scores = np.empty((len(warps), len(rows)))
+def first_looks(code: np.ndarray, warps: np.ndarray, templates: np.ndarray) -> np.ndarray:
+    """Scores of a line code under each warp against each template: (warps, templates)."""
+    scores = np.empty((len(warps), len(templates)))
     gains = np.full((BLOCKS * BLOCKS, _SPAN), _FENCE, np.int16)
     for w in range(len(warps)):
         windows = _windows(code, warps[w], np.intp(1))
-        for n in range(len(rows)):
-            _fill_gains(windows, templates[rows[n]], np.intp(1), gains)
+        for n, template in enumerate(templates):
+            _fill_gains(windows, template, np.intp(1), gains)
             mean, leeway, deviation = _by_chance(gains)
             scores[w, n] = (_best_total(gains, np.int16(_PRICE)) - mean - _FREE_GAIN * leeway) / deviation
-            scores[w, n] -= _handicap(templates[rows[n]])
+            scores[w, n] -= _handicap(template)
     return scores
 
 

@@ -3,12 +3,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from handid.palm.bits import LANES, WORDS, agreement
+from handid.palm.bits import LANES, WORDS, add_best_agreement, agreement
 
 
 @njit
 def run(table, at, stride, code, out):
     agreement(table, at, stride, code, 0, out, 1)
+
+
+@njit
+def run_best(signs, codes, strong, out):
+    add_best_agreement(signs, 3, codes, strong, out, 1)
 
 
 def ternary(signs, strengths):
@@ -28,13 +33,14 @@ def test_agreement_is_the_ternary_dot_product_and_writes_nothing_else(seed, at, 
     assert out.tolist() == [999, *(ternary(*other) @ ternary(*code.reshape(2, -1)) for other in others), 999]
 
 
-@given(seed=st.integers(0, 2**32))
-def test_a_table_of_signs_alone_leaves_the_count_to_the_caller(seed):
+@given(seed=st.integers(0, 2**32), count=st.integers(1, 9))
+def test_the_best_agreement_is_added_and_nothing_else_is_written(seed, count):
     rng = np.random.default_rng(seed)
-    signs, code = (rng.integers(2**64, size=size, dtype=np.uint64) for size in (WORDS * LANES, 2 * WORDS))
-    alone, all_strong = np.zeros((2, LANES + 1), np.int16)
-    run(signs, 0, LANES, code, alone)
-    run(np.stack([signs, signs | ~signs]), 0, LANES, code, all_strong)
-    assert np.array_equal(
-        alone[1:] + np.unpackbits(code[WORDS:].view(np.uint8)).sum(dtype=int), all_strong[1:]
-    )
+    signs, codes = (rng.integers(2**64, size=size, dtype=np.uint64) for size in (200, (count, 2, WORDS)))
+    others = [signs[3 + lane + LANES * np.arange(WORDS)] for lane in range(LANES)]
+    codes[0] = others[0], ~np.zeros(WORDS, np.uint64)  # the most that a byte can count
+    others[1] = signs[4 + LANES * np.arange(WORDS)] = ~others[0]
+    probes, out = np.array([ternary(*code) for code in codes]), np.full(LANES + 2, 7, np.int16)
+    run_best(signs, codes, np.abs(probes).sum(axis=1, dtype=np.int16), out)
+    best = (max(0, *probes @ ternary(other, other | ~other)) for other in others)
+    assert (out - 7).tolist() == [0, *best, 0]

@@ -65,7 +65,7 @@ def test_the_warp_finds_a_shift(dx, dy):
 )
 def test_a_bent_palm_scores_higher_on_the_second_look(matrix):
     probe, template = moved(matrix), as_template(lines(1).code)
-    first = first_looks(probe.code, AS_CUT, template[None], np.zeros(1, np.intp))[0, 0]
+    first = first_looks(probe.code, AS_CUT, template[None])[0, 0]
     assert compare(probe, template)[0] > max(first + 2, 10)
 
 
@@ -108,6 +108,6 @@ def test_a_template_with_little_evidence_pays_for_it():
         for rows in (np.arange(192) < 192, np.arange(192) < 96)
     )
     blank = np.zeros((2, 96, 96), np.uint8)  # agrees with nothing, so that only the handicap is left
-    scores = elastic.first_looks(blank, AS_CUT, np.array([whole, half]), np.arange(2))[0]
+    scores = elastic.first_looks(blank, AS_CUT, np.array([whole, half]))[0]
     assert scores[1] < scores[0] - 1
     assert elastic.second_look(blank, AS_CUT[0], half)[0] == pytest.approx(scores[1])

@@ -12,7 +12,8 @@ from handid.locate.reading import read_hand, with_visible
 from handid.locate.register.offset import CameraOffset
 from handid.methods.base import FUSED, Attempt
 from handid.methods.default.fusion import SHAPE_SIZE, fused, shape_distance, shape_of, strangers_in
-from handid.methods.default.index import CLEAR, CODE_WORDS, PalmIndex, encode
+from handid.methods.default.index import CODE_WORDS, PalmIndex, encode
+from handid.methods.default.search import CLEAR, Comparison, search
 from handid.methods.default.stack import stacked
 from handid.methods.verdict import verdict
 from handid.palm.compare import SAME_HAND, lines_of
@@ -30,7 +31,7 @@ Probe = Mapping[Band, Lines]
 
 
 class DefaultMethod:
-    coder = "lines-5"
+    coder = "lines-6"
 
     def __init__(self) -> None:
         self._indexes = {band: PalmIndex() for band in BANDS}
@@ -73,7 +74,7 @@ class DefaultMethod:
         readings = [probe, *map(lines_of, sample.alternates[:MAX_ALTERNATES])]
         palms: dict[Band, dict[str, float]] = {}
         for band in probe:
-            searches = [self._indexes[band].scores(reading[band]) for reading in readings]
+            searches = [Comparison(reading[band], self._indexes[band]).scores() for reading in readings]
             palms[band] = {key: max(found[key] for found in searches) for key in searches[0]}
         totals, shapes = {}, {}
         for key, enrolled in self._shapes.items():
@@ -97,51 +98,50 @@ class DefaultMethod:
     def _judge(
         self, probe: Probe, shape: np.ndarray, threshold: float, people: Mapping[str, str]
     ) -> Decision:
-        candidates, nearest = self._candidates(probe)
+        bands = {band: Comparison(lines, self._indexes[band]) for band, lines in probe.items()}
+        candidates, nearest = _candidates(bands)
         # Every band must match by itself: neither the shape nor the other band can carry a stranger's.
         totals = {
             key: fused(scores, probe, shape_distance(shape, self._shapes[key]))
             for key, scores in candidates.items()
-            if min(scores.values()) >= SAME_HAND
-            and all(self._indexes[band].is_anchored(probe[band], key) for band in scores)
+            if min(scores.values()) >= SAME_HAND and all(bands[band].is_anchored(key) for band in scores)
         }
         decision = verdict(totals, threshold, people)
-        if decision.key is not None and self._is_print(probe, decision.key, candidates[decision.key]):
+        if decision.key is not None and _is_print(bands, decision.key, candidates[decision.key]):
             return replace(decision, key=None, refusal=Refusal.SPOOF)
         return decision if totals else replace(decision, score=nearest)
 
-    def _candidates(self, probe: Probe) -> tuple[dict[str, dict[Band, float]], float]:
-        """Hands that match in some band, with their scores in each; and the best score among the rest."""
-        candidates: dict[str, dict[Band, float]] = {}
-        nearest = 0.0
-        alike = all(len(index) == self._samples for index in self._indexes.values())
-        for turn, (band, lines) in enumerate(probe.items()):
-            # Where every hand has both bands, one thorough search has seen them all.
-            seen = alike and turn > 0
-            if seen and candidates:
-                break
-            for key, score in self._indexes[band].search(lines, thorough=not seen).items():
-                if score >= SAME_HAND:
-                    candidates.setdefault(key, {})[band] = score
-                else:
-                    nearest = max(nearest, score)
-        for key, scores in candidates.items():
-            for band, lines in probe.items():
-                if band not in scores and key in self._indexes[band]:
-                    scores[band] = self._indexes[band].score(lines, key)
-        return candidates, nearest
 
-    def _is_print(self, probe: Probe, key: str, scores: Mapping[Band, float]) -> bool:
-        if len(scores) < len(BANDS):
-            return False
-        pairs = (BANDS, BANDS[::-1])
-        straight = {band: self._indexes[band].glance(probe[band], key) for band in BANDS}
-        crosswise = {band: _ROOM * self._indexes[other].glance(probe[band], key) for band, other in pairs}
-        if min(straight.values()) >= CLEAR and fits_as_skin(straight, crosswise):
-            return False
-        return not fits_as_skin(
-            scores, {band: self._indexes[other].score(probe[band], key) for band, other in pairs}
-        )
+def _candidates(bands: Mapping[Band, Comparison]) -> tuple[dict[str, dict[Band, float]], float]:
+    """Hands that match in some band, with their scores in each; and the best score among the rest."""
+    in_step = len(bands) > 1 and bands["ir"].index.keys == bands["visible"].index.keys
+    candidates: dict[str, dict[Band, float]] = {}
+    nearest = 0.0
+    for group in [list(bands)] if in_step else [[band] for band in bands]:
+        for key, scores in search([bands[band] for band in group]).items():
+            if max(scores) >= SAME_HAND:
+                candidates.setdefault(key, {}).update(zip(group, scores, strict=True))
+            else:
+                nearest = max(nearest, *scores)
+    for key, found in candidates.items():
+        for band, comparison in bands.items():
+            if key in comparison.index.rows:
+                found[band] = max(found.get(band, -np.inf), comparison.score(key))
+    return candidates, nearest
+
+
+def _is_print(bands: Mapping[Band, Comparison], key: str, scores: Mapping[Band, float]) -> bool:
+    if len(scores) < len(BANDS):
+        return False
+    crossed = {
+        band: Comparison(bands[band].probe, bands[other].index) for band, other in (BANDS, BANDS[::-1])
+    }
+    straight = {band: bands[band].glance(key) for band in BANDS}
+    if min(straight.values()) >= CLEAR and fits_as_skin(
+        straight, {band: _ROOM * crossed[band].glance(key) for band in BANDS}
+    ):
+        return False
+    return not fits_as_skin(scores, {band: crossed[band].score(key) for band in BANDS})
 
 
 def _coded(sample: Sample) -> Sample:

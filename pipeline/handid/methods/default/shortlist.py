@@ -1,15 +1,16 @@
 """A rough comparison of coarse codes, quick enough to run on every template."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numba import njit
 
-from handid.palm.bits import LANES, WORDS, agreement
+from handid.palm.bits import LANES, WORDS, add_best_agreement, bit_count
 from handid.palm.lines import COARSE_CELLS
 
 _QUARTERS = 4  # of the palm's middle; each finds its own best shift
 SKETCH_WORDS = _QUARTERS * WORDS
 _MARGIN = (COARSE_CELLS - 2 * WORDS) // 2
-_CHUNK = 16  # groups of templates at a time: enough for vector loops, few enough to stay in the first cache
 
 
 def _quarter_cells(reach: int) -> np.ndarray:
@@ -35,27 +36,33 @@ def as_sketch(coarse: np.ndarray) -> np.ndarray:
     return coarse.take(_SIGNS).view(np.uint64)
 
 
-def rough_scores(coarse: np.ndarray, shifts: np.ndarray, sketches: np.ndarray, count: int) -> np.ndarray:
+def sketches_of(sketches: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those rows alone, in the same layout."""
+    groups, lanes = np.divmod(np.pad(rows, (0, -len(rows) % LANES)).reshape(-1, 1, LANES), LANES)
+    return sketches.take(groups * SKETCH_WORDS * LANES + lanes + LANES * np.arange(SKETCH_WORDS)[:, None])
+
+
+def rough_scores(
+    coarse: np.ndarray,
+    shifts: np.ndarray,
+    sketches: np.ndarray,
+    count: int,
+    quarters: Sequence[int] = range(_QUARTERS),
+) -> np.ndarray:
     """Compare a probe with `count` templates. `sketches` is (groups, SKETCH_WORDS, LANES) uint64."""
-    shifted = coarse.take(shifts).reshape(*shifts.shape[:3], -1)
-    strong = np.unpackbits(shifted[:, :, 1], axis=2).sum(axis=2, dtype=np.int16)
-    return _rough_scores(shifted.view(np.uint64), strong, sketches.ravel(), -(-count // LANES))[:count]
+    shifted = coarse.take(shifts).reshape(*shifts.shape[:2], -1).view(np.uint64)
+    return _rough_scores(shifted, np.array(quarters), sketches.ravel(), -(-count // LANES))[:count]
 
 
 @njit(cache=True, nogil=True)
-def _rough_scores(shifted: np.ndarray, strong: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
-    scores = np.zeros((groups + _CHUNK) * LANES, np.int16)
-    gains, best = np.zeros(_CHUNK * LANES, np.int16), np.zeros(_CHUNK * LANES, np.int16)
-    for start in range(0, groups, _CHUNK):
-        for quarter in range(_QUARTERS):
-            best[:] = 0
-            for shift in range(strong.shape[1]):
-                first, counted = (quarter * strong.shape[1] + shift) * 2 * WORDS, strong[quarter, shift]
-                for n in range(min(_CHUNK, groups - start)):
-                    at = ((start + n) * SKETCH_WORDS + quarter * WORDS) * LANES
-                    agreement(sketches, at, LANES, shifted, first, gains, n * LANES)
-                for lane in range(len(best)):
-                    best[lane] = max(best[lane], np.int16(gains[lane] + counted))
-            for lane in range(len(best)):
-                scores[start * LANES + lane] += best[lane]
+def _rough_scores(shifted: np.ndarray, quarters: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
+    strong = np.zeros(shifted.shape[:2], np.int16)
+    for quarter, shift in np.ndindex(strong.shape):
+        for word in shifted[quarter, shift, WORDS:]:
+            strong[quarter, shift] += bit_count(word)
+    scores = np.zeros(groups * LANES, np.int16)
+    for group in range(groups):
+        for quarter in quarters:
+            at = (group * SKETCH_WORDS + quarter * WORDS) * LANES
+            add_best_agreement(sketches, at, shifted[quarter], strong[quarter], scores, group * LANES)
     return scores
