@@ -6,6 +6,7 @@ With y pointing down, a product with i turns clockwise on screen.
 import cv2
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 NOWHERE = complex(np.nan, np.nan)
 
@@ -57,6 +58,7 @@ def nearest(points: np.ndarray, point: complex) -> int:
     return best
 
 
+@register_jitable
 def enlarged(points: np.ndarray, factor: float) -> np.ndarray:
     """Where points of a reduced image lie in one `factor` times its size."""
     return points * factor + (factor - 1) * (0.5 + 0.5j)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numba import njit
 
 from handid.imaging.frames import halved
 from handid.palm.filters import DIRECTIONS, PATCH, coded
@@ -24,6 +25,7 @@ _SHADING_SIGMA = 5.0
 _CONTRAST_SIGMA, _BOLDNESS_SIGMA = 1.7, 1.2  # patches
 _TOO_BOLD = 3.0  # times the palm's median energy
 _LOG = np.log(np.arange(256, dtype=np.float32) + 8)
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _FAINTEST = 1e-4  # in log light: below this is rounding error, not skin
 
 
@@ -39,23 +41,20 @@ class Lines:
     @classmethod
     def of_palm(cls, palm: Palm) -> "Lines":
         """Gain, shading, specks of dirt and whatever lies off the hand leave no mark."""
-        valid = np.floor(halved(palm.valid.astype(np.float32)))
-        inside = cv2.erode(valid.astype(np.uint8), np.ones((3, 3), np.uint8))
-        light = halved(cv2.LUT(palm.image, _LOG))
+        light, valid = _log_light(palm.image, palm.valid)
+        inside = cv2.erode(valid.astype(np.uint8), _NEIGHBOURS)
         if is_specked(light, inside):
-            light = halved(cv2.LUT(without_specks(palm.image * palm.valid), _LOG))
-        shading = _smoothed(light * valid) / (_smoothed(valid) + 1e-9)
-        return cls.of_detail((light - shading) * valid, inside)
+            light, _ = _log_light(without_specks(palm.image * palm.valid), palm.valid)
+        shading = _smoothed(light) / (_smoothed(valid) + 1e-9)
+        return cls.of_detail(light - shading * valid, inside)
 
     @classmethod
     def of_detail(cls, detail: np.ndarray, inside: np.ndarray) -> "Lines":
-        on_palm = inside[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH] > 0
         energy = _blurred(halved(halved(detail * detail)), _CONTRAST_SIGMA)
-        energy += np.float32(0.1 * _typical(energy, on_palm) + _FAINTEST**2)
+        energy += np.float32(0.1 * _typical(energy, inside) + _FAINTEST**2)
         even = detail * cv2.resize(1 / np.sqrt(energy), (SIZE, SIZE))
         code, pooled = coded(even, inside)
-        quiet = _quiet(pooled * energy[..., None], on_palm)
-        code[1] &= cv2.resize(quiet, (SIZE, SIZE), interpolation=cv2.INTER_NEAREST)
+        _weaken_bold(code[1], _blurred(pooled * energy[..., None], _BOLDNESS_SIGMA), inside)
         return cls(detail, inside, code, even)
 
     @cached_property
@@ -89,20 +88,63 @@ def _smoothed(image: np.ndarray) -> np.ndarray:
     return cv2.pyrUp(_blurred(cv2.pyrDown(image), (_SHADING_SIGMA**2 - 2) ** 0.5 / 2))
 
 
-def _typical(patches: np.ndarray, on_palm: np.ndarray) -> np.ndarray:
-    """The median over the palm, of each channel."""
-    sampled = patches[::2, ::2][on_palm[::2, ::2]]
-    return np.sort(sampled, axis=0)[len(sampled) // 2] if len(sampled) else np.zeros(patches.shape[2:])
+@njit(cache=True, nogil=True)
+def _log_light(image: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At half the size, as float32: the mean log light, and 1 where all four pixels are valid. Else 0."""
+    light, whole = np.empty((SIZE, SIZE), np.float32), np.empty((SIZE, SIZE), np.float32)
+    for y in range(SIZE):
+        upper, lower, valid_upper, valid_lower = (
+            image[2 * y],
+            image[2 * y + 1],
+            valid[2 * y],
+            valid[2 * y + 1],
+        )
+        for x in range(SIZE):
+            whole[y, x] = (
+                valid_upper[2 * x] & valid_upper[2 * x + 1] & valid_lower[2 * x] & valid_lower[2 * x + 1]
+            )
+        for x in range(SIZE):
+            total = _LOG[upper[2 * x]] + _LOG[upper[2 * x + 1]] + _LOG[lower[2 * x]] + _LOG[lower[2 * x + 1]]
+            light[y, x] = total * np.float32(0.25) * whole[y, x]
+    return light, whole
 
 
-def _quiet(pooled: np.ndarray, on_palm: np.ndarray) -> np.ndarray:
-    """For each patch, a bit for each filter that no bold mark rules there.
+@njit(cache=True, nogil=True)
+def _typical(patches: np.ndarray, inside: np.ndarray) -> float:
+    """The median of every second patch that lies on the palm."""
+    ordered, count = np.zeros(patches.size, np.float32), 0
+    for y in range(0, len(patches), 2):
+        for x in range(0, len(patches), 2):
+            if inside[y * PATCH + PATCH // 2, x * PATCH + PATCH // 2]:
+                ordered[count], count = patches[y, x], count + 1
+    for value in ordered[:count]:  # Counting is quicker than sorting so few, as it has no branch.
+        below = level = 0
+        for n in range(count):
+            below, level = below + (ordered[n] < value), level + (ordered[n] <= value)
+        if below <= count // 2 < level:
+            return float(value)
+    return 0.0
+
+
+@njit(cache=True, nogil=True)
+def _weaken_bold(strengths: np.ndarray, energy: np.ndarray, inside: np.ndarray) -> None:
+    """Takes the strength from each filter in the patches where a bold mark rules it.
 
     Strangers share the boldest marks: principal lines, folds, the rim, dust on the window. They help to
     find a hand, so the coarse code keeps them, but they are no evidence. The filters across a fold still
     see the skin.
     """
-    energy = _blurred(pooled, _BOLDNESS_SIGMA)
-    typical = _typical(energy, on_palm).reshape(2, DIRECTIONS).mean(axis=1)
-    quiet = energy <= _TOO_BOLD * typical.repeat(DIRECTIONS)
-    return np.packbits(quiet.ravel(), bitorder="little").reshape(energy.shape[:2])
+    limits = np.zeros(2)  # for line filters, and for edge filters
+    for bit in range(2 * DIRECTIONS):
+        limits[bit // DIRECTIONS] += _TOO_BOLD / DIRECTIONS * _typical(energy[:, :, bit], inside)
+    quiet = np.empty(SIZE, np.uint8)
+    for row in range(SIZE // PATCH):
+        for patch in range(SIZE // PATCH):
+            bits = 0
+            for bit in range(2 * DIRECTIONS):
+                bits |= (energy[row, patch, bit] <= limits[bit // DIRECTIONS]) << bit
+            for x in range(PATCH):
+                quiet[patch * PATCH + x] = bits
+        for line in strengths[row * PATCH : (row + 1) * PATCH]:
+            for x in range(SIZE):
+                line[x] &= quiet[x]

@@ -22,14 +22,10 @@ def crop_palm(frame: np.ndarray, to_frame: np.ndarray, contour: np.ndarray | Non
     to_crop = cv2.invertAffineTransform(to_frame)
     usable = (image < CLIPPED).view(np.uint8)
     height, width = frame.shape[:2]
-    usable &= _inside(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5, to_crop)
+    usable &= _covered(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5, to_crop)
     if contour is not None:
-        usable &= _inside(contour, to_crop) | _HEART
+        usable &= _covered(np.array(contour, float, order="C"), to_crop) | _HEART
     return Palm(image, cv2.erode(usable, _EDGE).view(bool), to_frame)
-
-
-def _inside(polygon: np.ndarray, to_crop: np.ndarray) -> np.ndarray:
-    return _covered(np.ascontiguousarray(polygon, float), to_crop)
 
 
 @njit(cache=True, nogil=True)

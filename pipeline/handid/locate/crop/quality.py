@@ -1,5 +1,6 @@
 """Whether a palm is good enough to match, or to enrol."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -66,7 +67,7 @@ def check_palm(palm: Palm, band: Band, limits: Limits = MATCHING) -> None:
 
 def check_size(to_frame: np.ndarray, limits: Limits = MATCHING) -> None:
     """Raise Retry if the frame gave the palm too few pixels."""
-    if np.hypot(*to_frame[:, 0]) * CROP_PX_PER_L < limits.span:
+    if math.hypot(to_frame[0, 0], to_frame[1, 0]) * CROP_PX_PER_L < limits.span:
         raise Retry(Reason.CLOSER)
 
 
@@ -84,16 +85,27 @@ def check_enrolment_quality(sample: Sample) -> None:
 def measure_detail(palm: Palm) -> Detail:
     image = halved(palm.image[_MIDDLE].astype(np.float32))
     inside = cv2.erode(np.ascontiguousarray(palm.valid[_MIDDLE][::2, ::2]).view(np.uint8), _RIM)
-    percent = 100 / max(cv2.mean(image, inside)[0], 1)
-    scales = image, cv2.GaussianBlur(image, (7, 7), 1.0), cv2.GaussianBlur(image, (15, 15), 2.2)
-    fine, lines, coarse = (_bending(scale, inside) * percent + 1e-6 for scale in scales)
-    without_grain = lines * np.sqrt(np.maximum(1 - (_GRAIN_LEFT * fine / lines) ** 2, 0.5))
-    return Detail(
-        contrast=float(lines.mean()),
-        structure=float(lines.sum() / fine.sum()),
-        softness=float((coarse / without_grain).max()),
-        evenness=float(lines.min() / lines.max()),
-    )
+    blurs = cv2.GaussianBlur(image, (7, 7), 1.0), cv2.GaussianBlur(image, (15, 15), 2.2)
+    return Detail(*_detail(image, *blurs, inside, 100 / max(cv2.mean(image, inside)[0], 1)))
+
+
+@njit(cache=True, nogil=True)
+def _detail(
+    image: np.ndarray, blurred: np.ndarray, more_blurred: np.ndarray, inside: np.ndarray, percent: float
+) -> tuple[float, float, float, float]:
+    bendings = _bending(image, inside), _bending(blurred, inside), _bending(more_blurred, inside)
+    all_fine = all_lines = softness = strongest = 0.0
+    weakest = np.inf
+    for direction in range(4):
+        fine, lines, coarse = [bending[direction] * percent + 1e-6 for bending in bendings]
+        without_grain = lines * math.sqrt(max(1 - (_GRAIN_LEFT * fine / lines) ** 2, 0.5))
+        all_fine, all_lines, softness = (
+            all_fine + fine,
+            all_lines + lines,
+            max(softness, coarse / without_grain),
+        )
+        weakest, strongest = min(weakest, lines), max(strongest, lines)
+    return all_lines / 4, all_lines / all_fine, softness, weakest / strongest
 
 
 @njit(cache=True, nogil=True, fastmath=True)

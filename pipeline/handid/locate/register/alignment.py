@@ -7,13 +7,15 @@ roughly, and a robust fit to the nearest edges makes it exact.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from handid.imaging.frames import Pyramid, reduced, to_grey
-from handid.imaging.kernels import changes, solved
+from handid.imaging.kernels import changes, solved, with_channels
 from handid.imaging.plane import enlarged, in_frame
 from handid.locate.register.edge_fit import (
     REACH,
@@ -105,7 +107,7 @@ class EdgeSearch:
         if centre is None:
             centre = frame_centre(self._size) + zoom * (rim.centre - frame_centre(self._ir_size))
         unit = abs(zoom) * rim.unit
-        directions, factor = self._directions_at(max(0, round(2 * np.log2(unit / _VOTING_PX_PER_L))))
+        directions, factor = self._directions_at(max(0, round(2 * math.log2(unit / _VOTING_PX_PER_L))))
         points = enlarged(centre + zoom * (rim.points - rim.centre), 1 / factor)
         vote, shift = best_shift(
             directions, points, rim.normals * zoom / abs(zoom), int(radius * unit / factor)
@@ -119,19 +121,14 @@ class EdgeSearch:
         unit = abs(zoom) * rim.unit
         points, normals = centre + zoom * (rim.points - rim.centre), rim.normals * zoom / abs(zoom)
         moves, rarity = affine_moves((rim.points - rim.centre) / rim.unit), rim.rarity()
-        # The bands blur and shade an edge differently, so the whole outline may also swell or shrink.
-        effects = np.vstack([(moves * normals.conj()).real, np.ones(len(points))])
-        swell = 0.0
+        swell = support = 0.0
         for steps_per_l, tolerance in _PASSES:
             step = unit / steps_per_l
-            image, factor = self._pyramid.halved(max(0, int(np.log2(step) + 0.3)))
-            on_edge = enlarged(points + swell * normals, 1 / factor)
-            gaps, worth = _nearest_edges(image, on_edge, normals * (step / factor))
-            seen = in_frame(on_edge, *image.shape[:2], 1.0)
-            amounts, remaining = solve_moves(effects, gaps, worth * seen * rarity, _STIFFNESS, tolerance)
-            points, swell = points + step * amounts[:-1] @ moves, swell + step * amounts[-1]
-        agreeing = (worth * seen * rarity) @ (np.abs(remaining) < 0.9)
-        return Alignment(points, float(agreeing / max(seen @ rarity, 0.7 * rarity.sum())))
+            image, factor = self._pyramid.halved(max(0, int(math.log2(step) + 0.3)))
+            swell, support = _pull(
+                with_channels(image), factor, points, normals, moves, rarity, swell, step, tolerance
+            )
+        return Alignment(points, support)
 
     def _directions_at(self, half_octaves: int) -> tuple[np.ndarray, float]:
         if half_octaves not in self._directions:
@@ -143,15 +140,54 @@ class EdgeSearch:
         return self._directions[half_octaves]
 
 
+@njit(cache=True, nogil=True)
+def _pull(
+    image: np.ndarray,
+    factor: float,
+    points: np.ndarray,
+    normals: np.ndarray,
+    moves: np.ndarray,
+    rarity: np.ndarray,
+    swell: float,
+    step: float,
+    tolerance: float,
+) -> tuple[float, float]:
+    """Moves `points` toward the edges of a frame reduced by `factor`. Gives the new swell, and the support.
+
+    The bands blur and shade an edge differently, so besides the moves the whole outline may swell or shrink.
+    """
+    count = len(points)
+    on_edge, steps, effects = np.empty_like(points), np.empty_like(points), np.ones((len(moves) + 1, count))
+    for n in range(count):
+        on_edge[n], steps[n] = (
+            enlarged(points[n] + swell * normals[n], 1 / factor),
+            normals[n] * (step / factor),
+        )
+        for move in range(len(moves)):
+            effects[move, n] = (moves[move, n] * normals[n].conjugate()).real
+    gaps, worth = _nearest_edges(image, on_edge, steps)
+    seen = in_frame(on_edge, image.shape[0], image.shape[1], 1.0)
+    for n in range(count):
+        worth[n] *= seen[n] * rarity[n]
+    amounts, remaining = solve_moves(effects, gaps, worth, _STIFFNESS.copy(), tolerance)
+    agreeing = in_view = 0.0
+    for n in range(count):
+        for move in range(len(moves)):
+            points[n] += step * amounts[move] * moves[move, n]
+        agreeing, in_view = agreeing + worth[n] * (abs(remaining[n]) < 0.9), in_view + seen[n] * rarity[n]
+    return swell + step * amounts[-1], agreeing / max(in_view, 0.7 * rarity.sum())
+
+
 def _on_own_edges(rim: Rim, ir: np.ndarray) -> Rim:
     """A threshold cuts dim fingertips short, so the rim first goes to the edges that the fit looks for."""
-    steps = rim.normals * rim.unit / 64
-    gaps, worth = _nearest_edges(ir, rim.points, steps)
-    return replace(rim, points=rim.points + steps * gaps * worth)
+    steps = rim.normals * (rim.unit / 64)
+    gaps, worth = _nearest_edges(with_channels(ir), rim.points, steps)
+    return replace(rim, points=rim.points + steps * (gaps * worth))
 
 
+@njit(cache=True, nogil=True)
 def _nearest_edges(image: np.ndarray, points: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return strongest_edges(changes(profiles_across(image, points, steps, REACH + 1), 2))
+    return strongest_edges(changes(profiles_across(image, points, steps, np.intp(REACH + 1)), np.intp(2)))
 
 
 def _why_unseen(visible: np.ndarray) -> Reason:

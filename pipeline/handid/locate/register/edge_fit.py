@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
-from handid.imaging.kernels import profiles, solved, with_channels
+from handid.imaging.kernels import profiles, solved
 from handid.imaging.plane import in_frame, to_complex
 from handid.retry import Reason, Retry
 from handid.sample import Outline
@@ -35,23 +36,37 @@ class Rim:
         index, _, little = to_complex(outline.valleys).tolist()
         centre, unit = (index + little) / 2, abs(index - little)
         width, height = outline.frame_size
-        usable = np.flatnonzero(
-            (np.abs(loop - centre) < 2.2 * unit) & in_frame(loop, height, width, 0.06 * unit)
+        indices, normals = _spread_along(
+            loop, in_frame(loop, height, width, 0.06 * unit), centre, unit, count
         )
-        if len(usable) < _FEWEST_POINTS:
+        if not len(indices):
             raise Retry(Reason.CENTRE)
-        count = min(count, len(usable))
-        indices = usable[np.arange(count) * (len(usable) - 1) // (count - 1)]
-        span = max(1, round(0.04 * unit * len(loop) / np.abs(loop[1:] - loop[:-1]).sum()))
-        tangents = loop.take(indices + span, mode="wrap") - loop[indices - span]
-        return cls(
-            loop[indices], tangents * (-1j / np.maximum(np.abs(tangents), 1e-9)), indices, centre, unit
-        )
+        return cls(loop[indices], normals, indices, centre, unit)
 
     def rarity(self) -> np.ndarray:
         """Weights near 1 that favour tips and valleys: those few alone stop a slide along the fingers."""
         doubled = self.normals**2
         return 1 / np.maximum(1 + (doubled * (1.6 * doubled.sum().conj() / len(doubled))).real, 0.25)
+
+
+@njit(cache=True, nogil=True)
+def _spread_along(
+    loop: np.ndarray, seen: np.ndarray, centre: complex, unit: float, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices and normals of up to `count` seen points near the centre; of none, if there are few."""
+    usable, found, length = np.empty(len(loop), np.intp), 0, 0.0
+    for n, point in enumerate(loop):
+        away, move = point - centre, point - loop[max(n - 1, 0)]
+        length += math.sqrt(move.real**2 + move.imag**2)
+        if seen[n] and away.real**2 + away.imag**2 < (2.2 * unit) ** 2:
+            usable[found], found = n, found + 1
+    count = min(count, found) if found >= _FEWEST_POINTS else 0
+    indices, normals = np.empty(count, np.intp), np.empty(count, np.complex128)
+    for n in range(count):
+        at, span = usable[n * (found - 1) // (count - 1)], max(1, round(0.04 * unit * len(loop) / length))
+        tangent = loop[(at + span) % len(loop)] - loop[(at - span) % len(loop)]
+        indices[n], normals[n] = at, tangent * (-1j / max(abs(tangent), 1e-9))
+    return indices, normals
 
 
 def affine_moves(local: np.ndarray) -> np.ndarray:
@@ -62,9 +77,10 @@ def affine_moves(local: np.ndarray) -> np.ndarray:
     return moves
 
 
+@njit(cache=True, nogil=True)
 def profiles_across(image: np.ndarray, points: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:
     """(N, 2 * reach + 1, C) float32 values across the outline, each a mean of three along it."""
-    return profiles(with_channels(image), points, steps, reach, 1.5)
+    return profiles(image, points, steps, reach, 1.5)
 
 
 @njit(cache=True, nogil=True)

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from handid.imaging.frames import reduced
+from handid.imaging.kernels import with_channels
 from handid.imaging.plane import enlarged, in_frame, to_complex, to_xy
 from handid.locate.register.edge_fit import (
     REACH,
@@ -102,7 +103,7 @@ def fit_shape(visible: np.ndarray, outline: Outline, start: np.ndarray) -> Outli
     for step in unit / np.array(_STEPS_PER_L):
         points = enlarged(loop[rim.indices] + amounts[:-1] @ moves_on_rim + amounts[-1] * normals, 1 / factor)
         gaps, worth = strongest_edges(
-            profiles_across(edges, points, normals * step / factor, REACH).mean(axis=2)
+            profiles_across(with_channels(edges), points, normals * step / factor, REACH).mean(axis=2)
         )
         worth *= in_frame(points, *edges.shape[:2], 1.0) * rim.rarity()
         amounts += solve_moves(effects / step, gaps, worth, stiffness, tolerance=1.2)[0]

@@ -89,20 +89,18 @@ class DefaultMethod:
         refusals = []
         for probe, share in _readings(sample, attempt):
             threshold = strangers_in(probe).threshold(share * attempt.chance / self._samples)
-            decision = self._judge(probe, shape_of(sample), threshold, attempt.people)
+            decision = self._judge(probe, sample, threshold, attempt.people)
             if decision.refusal != Refusal.NO_MATCH:
                 return decision
             refusals.append(decision)
         return refusals[0]
 
-    def _judge(
-        self, probe: Probe, shape: np.ndarray, threshold: float, people: Mapping[str, str]
-    ) -> Decision:
+    def _judge(self, probe: Probe, sample: Sample, threshold: float, people: Mapping[str, str]) -> Decision:
         bands = {band: Comparison(lines, self._indexes[band]) for band, lines in probe.items()}
         candidates, nearest = _candidates(bands)
         # Every band must match by itself: neither the shape nor the other band can carry a stranger's.
         totals = {
-            key: fused(scores, probe, shape_distance(shape, self._shapes[key]))
+            key: fused(scores, probe, shape_distance(shape_of(sample), self._shapes[key]))
             for key, scores in candidates.items()
             if min(scores.values()) >= SAME_HAND and all(bands[band].is_anchored(key) for band in scores)
         }
@@ -145,9 +143,8 @@ def _is_print(bands: Mapping[Band, Comparison], key: str, scores: Mapping[Band, 
 
 
 def _coded(sample: Sample) -> Sample:
-    """Works the features out now, outside the gallery's lock."""
+    """Works the line codes out now, outside the gallery's lock. Only a palm that matches needs its shape."""
     lines_of(sample)
-    shape_of(sample)
     return sample
 
 
