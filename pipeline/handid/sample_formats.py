@@ -23,7 +23,7 @@ _STEPS_PER_PX = 16  # of a contour
 # of a cycle a pixel. Chosen on paired-hands, paired-palms, phone-hands and closed-hands: at this size, JPEG's
 # own table, JPEG 2000, AVIF and WebP all change more bits of every code.
 _STEPS = 1 + (np.hypot(*np.mgrid[:8, :8]).ravel() / 3) ** 4
-_SCALES = 2 ** np.arange(-1, 7, 1 / 8)
+_SCALES = 2 ** np.arange(-4, 7, 1 / 8)
 
 Arrays = Mapping[str, Any]
 _Coded = Annotated[dict[str, bytes], msgspec.Meta(max_length=2)]

@@ -159,7 +159,7 @@ def test_a_presentation_gathers_evidence_that_no_frame_has_alone():
         noise = np.random.default_rng(frame).normal(0, grain, (192, 192))
         return handid.extract_palm(ir=np.clip(crops(1, frame)[0] + noise, 4, 250).astype(np.uint8))
 
-    enrolled, samples = grainy(9, 34), [grainy(frame, 16) for frame in range(handid.MAX_LOOKS)]
+    enrolled, samples = grainy(9, 26), [grainy(frame, 22) for frame in range(handid.MAX_LOOKS)]
     galleries = (gallery_of([1], lambda *_: enrolled, stranger_chance=2.0**-n) for n in range(7, 29))
     too_strict = next(each for each in galleries if not any(each.identify(s).key for s in samples))
     presentation = too_strict.presentation()

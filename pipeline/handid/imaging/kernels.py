@@ -4,9 +4,16 @@ import numpy as np
 from numba import njit
 
 
+def for_reading(array: np.ndarray) -> np.ndarray:
+    """Contiguous and read-only, whatever it was. Numba would compile a kernel anew for each kind of array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 def with_channels(image: np.ndarray) -> np.ndarray:
-    """A grey or colour image as (H, W, C), contiguous, so that one compiled form serves both."""
-    return np.ascontiguousarray(image).reshape(*image.shape[:2], -1)
+    """A grey or colour image as (H, W, C), for reading, so that one compiled form serves both."""
+    return for_reading(image).reshape(*image.shape[:2], -1)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

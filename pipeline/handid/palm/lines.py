@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from handid.imaging.frames import halved
+from handid.imaging.kernels import for_reading
 from handid.palm.filters import DIRECTIONS, PATCH, coded
 from handid.palm.specks import is_specked, without_specks
 from handid.sample import CROP_SIZE, Palm
@@ -41,10 +42,13 @@ class Lines:
     @classmethod
     def of_palm(cls, palm: Palm) -> "Lines":
         """Gain, shading, specks of dirt and whatever lies off the hand leave no mark."""
-        light, valid = _log_light(palm.image, palm.valid)
+        if palm.image.shape != palm.valid.shape or palm.image.shape != (CROP_SIZE, CROP_SIZE):
+            raise ValueError(f"a palm's image and mask must each be {CROP_SIZE} px square")
+        mask = for_reading(palm.valid)
+        light, valid = _log_light(for_reading(palm.image), mask)
         inside = cv2.erode(valid.astype(np.uint8), _NEIGHBOURS)
         if is_specked(light, inside):
-            light, _ = _log_light(without_specks(palm.image * palm.valid), palm.valid)
+            light, _ = _log_light(for_reading(without_specks(palm.image * mask)), mask)
         shading = _smoothed(light) / (_smoothed(valid) + 1e-9)
         return cls.of_detail(light - shading * valid, inside)
 

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,3 +87,9 @@ def test_specks_of_dirt_are_wiped_off_and_a_clean_palm_is_left_alone(monkeypatch
     monkeypatch.setattr(lines, "is_specked", lambda *_: False)
     assert np.array_equal(changed(palm).code, clean.code)
     assert likeness(wiped, clean) > 1.3 * likeness(changed(palm, dirty), clean)
+
+
+def test_a_palm_of_another_size_is_refused():
+    palm = cut(1).palms["ir"]
+    with pytest.raises(ValueError, match="192 px square"):
+        changed(palm, valid=palm.valid[:100])

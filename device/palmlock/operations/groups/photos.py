@@ -98,9 +98,7 @@ class PhotoOperations(OperationGroup):
             content = pixels.read(math.prod(shape)) if pixels.readable() else b""
             if len(content) < math.prod(shape):
                 raise UserError(f"the pixels of {photo.name} are cut short")
-            frames[band] = (
-                np.frombuffer(content, np.uint8).reshape(shape).copy()
-            )  # Kernels take writable arrays.
+            frames[band] = np.frombuffer(content, np.uint8).reshape(shape)
         settings = self.call.context.settings
         offset = (
             handid.CameraOffset(*settings.cameras.offset) if settings and settings.cameras.offset else None
