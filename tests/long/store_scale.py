@@ -98,7 +98,6 @@ def time_running_door(folder):
     from palmlock.store import Location, Store
 
     handid.warm_up()
-    newcomers = [samples_of(seed) for seed in range(100, 105)]
     with Store.open(Location(folder / "door")) as store:
         context = DoorContext.of(store, None, SystemClock())
         ops = Operations.at(context, "benchmark")
@@ -108,6 +107,7 @@ def time_running_door(folder):
             *loading,
             resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         )
+        newcomers = [samples_of(seed) for seed in range(100, 105)]
         for what, times in {
             "enrol a person": [timed(ops.hands.enrol, str(n), hand) for n, hand in enumerate(newcomers)],
             "write an audit entry": [timed(ops.log.note, "locked") for _ in range(9)],
