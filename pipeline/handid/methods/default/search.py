@@ -28,9 +28,8 @@ class _Effort(NamedTuple):
 # By the number of bands. Two rank a hand far better than one, so shorter lists find as many bent,
 # blurred and half-hidden palms of paired-hands.
 _EFFORTS = {1: _Effort(16, 32, 8, 3), 2: _Effort(4, 8, 1, 1)}
-# With two bands, three quarters of one first sift the rows, and all eight are compared only with those kept.
-# Two quarters lost one in 150 of those hard palms.
-_SIFTED = (0, 2, 3)
+# With two bands, one first sifts the rows, and the other sees only those kept. Sifting by part of a sketch
+# loses hard palms, and is slower in a large index, whose memory is then not read in order.
 _KEPT, _FEWEST_KEPT = 1 / 48, 256
 
 
@@ -112,14 +111,13 @@ def _shortlist(bands: Sequence[Comparison], shifts: np.ndarray, length: int) -> 
     count, length = len(bands[0].index), length + bands[0].index.most_rows
     if count <= length:
         return range(count)
-    rows, sketches = np.arange(count), [band.index.sketches for band in bands]
-    kept = max(_FEWEST_KEPT, int(_KEPT * count), length)
-    if len(bands) > 1 and count > 2 * kept:
-        sifted = rough_scores(bands[0].probe.coarse, shifts, sketches[0], count, _SIFTED)
-        rows = np.flatnonzero(sifted >= np.partition(sifted, -kept)[-kept])
-        sketches = [sketches_of(each, rows) for each in sketches]
-    pairs = zip(bands, sketches, strict=True)
-    rough = sum(rough_scores(band.probe.coarse, shifts, each, len(rows)) for band, each in pairs)
+    lead, *others = bands
+    rough = rough_scores(lead.probe.coarse, shifts, lead.index.sketches, count)
+    kept = min(max(_FEWEST_KEPT, int(_KEPT * count), length), count)
+    rows = np.flatnonzero(rough >= np.partition(rough, -kept)[-kept])
+    rough = rough[rows]
+    for band in others:
+        rough += rough_scores(band.probe.coarse, shifts, sketches_of(band.index.sketches, rows), len(rows))
     return rows[np.argpartition(rough, -length)[-length:]].tolist()
 
 

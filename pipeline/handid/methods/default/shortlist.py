@@ -1,7 +1,5 @@
 """A rough comparison of coarse codes, quick enough to run on every template."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numba import njit
 
@@ -36,33 +34,32 @@ def as_sketch(coarse: np.ndarray) -> np.ndarray:
     return coarse.take(_SIGNS).view(np.uint64)
 
 
+@njit(cache=True, nogil=True)
 def sketches_of(sketches: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Those rows alone, in the same layout."""
-    groups, lanes = np.divmod(np.pad(rows, (0, -len(rows) % LANES)).reshape(-1, 1, LANES), LANES)
-    return sketches.take(groups * SKETCH_WORDS * LANES + lanes + LANES * np.arange(SKETCH_WORDS)[:, None])
+    chosen = np.zeros((-(-len(rows) // LANES), SKETCH_WORDS, LANES), np.uint64)
+    for n, row in enumerate(rows):
+        source, target = sketches[row // LANES, :, row % LANES], chosen[n // LANES, :, n % LANES]
+        for word in range(SKETCH_WORDS):
+            target[word] = source[word]
+    return chosen
 
 
-def rough_scores(
-    coarse: np.ndarray,
-    shifts: np.ndarray,
-    sketches: np.ndarray,
-    count: int,
-    quarters: Sequence[int] = range(_QUARTERS),
-) -> np.ndarray:
+def rough_scores(coarse: np.ndarray, shifts: np.ndarray, sketches: np.ndarray, count: int) -> np.ndarray:
     """Compare a probe with `count` templates. `sketches` is (groups, SKETCH_WORDS, LANES) uint64."""
     shifted = coarse.take(shifts).reshape(*shifts.shape[:2], -1).view(np.uint64)
-    return _rough_scores(shifted, np.array(quarters), sketches.ravel(), -(-count // LANES))[:count]
+    return _rough_scores(shifted, sketches.ravel(), -(-count // LANES))[:count]
 
 
 @njit(cache=True, nogil=True)
-def _rough_scores(shifted: np.ndarray, quarters: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
+def _rough_scores(shifted: np.ndarray, sketches: np.ndarray, groups: int) -> np.ndarray:
     strong = np.zeros(shifted.shape[:2], np.int16)
     for quarter, shift in np.ndindex(strong.shape):
         for word in shifted[quarter, shift, WORDS:]:
             strong[quarter, shift] += bit_count(word)
     scores = np.zeros(groups * LANES, np.int16)
     for group in range(groups):
-        for quarter in quarters:
+        for quarter in range(_QUARTERS):
             at = (group * SKETCH_WORDS + quarter * WORDS) * LANES
             add_best_agreement(sketches, at, shifted[quarter], strong[quarter], scores, group * LANES)
     return scores
